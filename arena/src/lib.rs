@@ -1,0 +1,1 @@
+//! The game that shows Backswing off (internal).

@@ -1,0 +1,1 @@
+//! Patterns and scripts that play Backswing's arena (internal).

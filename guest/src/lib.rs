@@ -1,0 +1,1 @@
+//! The predicting, interpolating side of Backswing.

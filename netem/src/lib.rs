@@ -1,0 +1,1 @@
+//! Seeded bad network links, for quinn or for any UDP game.

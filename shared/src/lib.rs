@@ -1,0 +1,1 @@
+//! What a Backswing host and its guests agree on.

@@ -1,0 +1,1 @@
+//! Runs a Backswing host and its guests in virtual time.
