@@ -1,0 +1,34 @@
+//! Running totals of a link's traffic.
+
+/// What has crossed one direction of a link so far.
+///
+/// Whatever is in `offered` or `duplicated` but not yet in `delivered` or `dropped` is on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Handed to the link by the sender.
+    pub offered: Tally,
+    /// Come out at the far end, copies included.
+    pub delivered: Tally,
+    /// Lost, for any cause.
+    pub dropped: Tally,
+    /// Copies that the link made.
+    pub duplicated: Tally,
+}
+
+/// Some packets and their total size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// How many packets.
+    pub packets: u64,
+    /// Their UDP payload.
+    pub bytes: u64,
+}
+
+impl Tally {
+    pub(crate) fn count(&mut self, len: usize) {
+        self.packets += 1;
+        self.bytes += len as u64;
+    }
+}

@@ -1,0 +1,181 @@
+//! The link syntax: a preset, settings, or a preset and then settings.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Direction;
+use crate::settings::Settings;
+use crate::text::quoted;
+
+/// Each preset, and the settings that it stands for.
+const PRESETS: [(&str, &[&str]); 7] = [
+    ("none", &[]),
+    ("clean", &["delay=20ms"]),
+    ("jittery", &["delay=40ms", "jitter=30ms"]),
+    ("lossy", &["delay=20ms", "loss=3%"]),
+    ("stalls", &["delay=20ms", "jitter=5ms", "stall=200ms/4s"]),
+    (
+        "everything",
+        &["delay=40ms", "jitter=30ms", "loss=3%", "stall=200ms/4s"],
+    ),
+    ("far", &["delay=150ms"]),
+];
+
+/// What a network does to packets, in each direction.
+///
+/// A link is written as a preset, settings, or a preset and then settings. Figures are one-way,
+/// and apply to both directions unless prefixed with `up.` or `down.`. A later setting overrides
+/// an earlier one.
+///
+/// ```
+/// let link: backswing_netem::Link = "far,up.loss=10%".parse()?;
+/// assert!(link.is_impaired());
+/// # Ok::<(), backswing_netem::LinkError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    text: String,
+    up: Settings,
+    down: Settings,
+}
+
+/// Why some text is not a link. The message names the cause, and is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct LinkError(String);
+
+impl Link {
+    /// The names of the presets.
+    pub const PRESETS: [&str; 7] = {
+        let mut names = [""; PRESETS.len()];
+        let mut index = 0;
+        while index < names.len() {
+            names[index] = PRESETS[index].0;
+            index += 1;
+        }
+        names
+    };
+
+    /// Whether the link does anything at all to packets.
+    pub fn is_impaired(&self) -> bool {
+        self.up.is_impaired() || self.down.is_impaired()
+    }
+
+    pub(crate) fn settings(&self, direction: Direction) -> &Settings {
+        match direction {
+            Direction::Up => &self.up,
+            Direction::Down => &self.down,
+        }
+    }
+
+    fn apply_preset(&mut self, name: &str) -> Result<(), LinkError> {
+        let settings = preset(name).ok_or_else(|| {
+            LinkError(format!(
+                "{} is not a preset ({}) or a setting such as delay=40ms",
+                quoted(name),
+                Self::PRESETS.join(", ")
+            ))
+        })?;
+        settings
+            .iter()
+            .try_for_each(|setting| self.apply_setting(setting))
+    }
+
+    fn apply_setting(&mut self, setting: &str) -> Result<(), LinkError> {
+        let fail = |cause: &str| LinkError(format!("{}: {cause}", quoted(setting)));
+        let Some((name, value)) = setting.split_once('=') else {
+            return Err(match preset(setting) {
+                Some(_) => fail("a link has one preset at most, and it comes first"),
+                None if setting.is_empty() => LinkError("the link has a comma too many".into()),
+                None => fail("expected a setting such as delay=40ms"),
+            });
+        };
+        let (name, value) = (name.trim(), value.trim());
+        match name.split_once('.') {
+            Some(("up", name)) => self.up.set(name, value),
+            Some(("down", name)) => self.down.set(name, value),
+            _ => self
+                .up
+                .set(name, value)
+                .and_then(|()| self.down.set(name, value)),
+        }
+        .map_err(|cause| fail(&cause))
+    }
+
+    /// Refuses a setting that can have no effect, since its writer expected one.
+    fn check(&self) -> Result<(), LinkError> {
+        let idle = |given: fn(&Settings) -> bool, used: fn(&Settings) -> bool| {
+            let both = [&self.up, &self.down];
+            both.into_iter().any(given)
+                && !both
+                    .into_iter()
+                    .any(|settings| given(settings) && used(settings))
+        };
+        let cause = if idle(|s| s.burst.is_some(), |s| s.loss > 0.0) {
+            "`burst` needs a share to lose, as in loss=3%,burst=150ms"
+        } else if idle(|s| s.queue_bytes.is_some(), Settings::has_bottleneck) {
+            "`queue` needs a bottleneck, as in rate=256kbit,queue=64kB"
+        } else {
+            return Ok(());
+        };
+        Err(LinkError(cause.into()))
+    }
+}
+
+fn preset(name: &str) -> Option<&'static [&'static str]> {
+    PRESETS
+        .iter()
+        .find(|preset| preset.0 == name)
+        .map(|preset| preset.1)
+}
+
+impl FromStr for Link {
+    type Err = LinkError;
+
+    fn from_str(text: &str) -> Result<Self, LinkError> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(LinkError(
+                "the link is empty; write `none` for a perfect one".into(),
+            ));
+        }
+        // So that a link can be printed as it is.
+        if text.contains(char::is_control) {
+            return Err(LinkError(format!(
+                "{} holds a control character",
+                quoted(text)
+            )));
+        }
+        let mut link = Self {
+            text: text.into(),
+            ..Self::default()
+        };
+        for (place, word) in text.split(',').map(str::trim).enumerate() {
+            if place == 0 && !word.contains('=') {
+                link.apply_preset(word)?;
+            } else {
+                link.apply_setting(word)?;
+            }
+        }
+        link.check()?;
+        Ok(link)
+    }
+}
+
+/// The preset `none`.
+impl Default for Link {
+    fn default() -> Self {
+        Self {
+            text: "none".into(),
+            up: Settings::default(),
+            down: Settings::default(),
+        }
+    }
+}
+
+/// The text that the link was parsed from.
+impl fmt::Display for Link {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.text)
+    }
+}

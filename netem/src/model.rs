@@ -1,0 +1,137 @@
+//! What one direction of a link does to each packet. No sockets and no clock.
+//!
+//! A packet meets the settings in this order:
+//!
+//! 1. The outage and loss, by the moment at which it is sent.
+//! 2. The bottleneck, whose queue may be full.
+//! 3. Delay and jitter. A duplicate splits off here, and draws its own jitter.
+//! 4. Stalls, by the moment at which it would arrive, so the receiver hears nothing for exactly
+//!    the length of a stall.
+
+use std::time::Duration;
+
+use crate::bottleneck::{Bottleneck, Capacity};
+use crate::luck::Purpose;
+use crate::settings::{Settings, Stall};
+use crate::{Direction, DropCause, Link, Luck};
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    settings: Settings,
+    luck: Luck,
+    bottleneck: Option<Bottleneck>,
+    /// The millisecond of the latest packet, and how many packets it has had.
+    millisecond: (u64, u64),
+    latest_arrival: Duration,
+}
+
+/// When a packet comes out of the link, in link time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Arrival {
+    pub at: Duration,
+    pub duplicate_at: Option<Duration>,
+}
+
+impl Model {
+    pub fn new(link: &Link, direction: Direction, luck: Luck) -> Self {
+        let settings = link.settings(direction).clone();
+        let bottleneck = settings.bits_per_second.map(|bits_per_second| {
+            Bottleneck::new(Capacity::Steady { bits_per_second }, settings.queue_bytes)
+        });
+        Self {
+            settings,
+            luck: luck.at(direction as u64),
+            bottleneck,
+            millisecond: (0, 0),
+            latest_arrival: Duration::ZERO,
+        }
+    }
+
+    /// Decides the fate of a packet sent at link time `sent`, which never goes backward.
+    pub fn carry(&mut self, sent: Duration, len: usize) -> Result<Arrival, DropCause> {
+        let luck = self.next_packet_luck(sent);
+        self.survive(sent, luck)?;
+        let departure = match &mut self.bottleneck {
+            Some(bottleneck) => bottleneck.pass(sent, len).ok_or(DropCause::QueueFull)?,
+            None => sent,
+        };
+        let at = self.travel(departure, luck.draw(Purpose::Jitter));
+        let duplicate_at = (luck.draw(Purpose::Duplicate) < self.settings.duplicate)
+            .then(|| self.travel(departure, luck.draw(Purpose::DuplicateJitter)));
+        Ok(Arrival { at, duplicate_at })
+    }
+
+    /// A packet's own luck hangs on its millisecond and its place there, not on its number.
+    fn next_packet_luck(&mut self, sent: Duration) -> Luck {
+        let millisecond = sent.as_millis() as u64;
+        let place = if self.millisecond.0 == millisecond {
+            self.millisecond.1
+        } else {
+            0
+        };
+        self.millisecond = (millisecond, place + 1);
+        self.luck.at(millisecond).at(place)
+    }
+
+    fn survive(&self, sent: Duration, luck: Luck) -> Result<(), DropCause> {
+        let Settings {
+            outage,
+            loss,
+            burst,
+            ..
+        } = self.settings;
+        if outage.is_some_and(|outage| (outage.start..outage.start + outage.length).contains(&sent))
+        {
+            return Err(DropCause::Outage);
+        }
+        match burst {
+            Some(mean_length) if self.in_burst(sent, mean_length) => Err(DropCause::Burst),
+            None if luck.draw(Purpose::Loss) < loss => Err(DropCause::Loss),
+            _ => Ok(()),
+        }
+    }
+
+    /// Time is cut into stretches, one starting at a random point in each cell of a grid, and
+    /// each stretch is lost with probability `loss`. Lost neighbours merge, so a burst averages
+    /// `1 / (1 - loss)` stretches. Unlike a Markov chain, this can be looked up at any moment
+    /// without walking there.
+    fn in_burst(&self, time: Duration, mean_length: Duration) -> bool {
+        let loss = self.settings.loss;
+        if loss >= 1.0 {
+            return true;
+        }
+        let position = time.div_duration_f64(mean_length) / (1.0 - loss);
+        let cell = position as u64;
+        let past_edge = position.fract() >= self.luck.at(cell).draw(Purpose::BurstEdge);
+        let stretch = cell.wrapping_add(u64::from(past_edge));
+        self.luck.at(stretch).draw(Purpose::BurstLoss) < loss
+    }
+
+    fn travel(&mut self, departure: Duration, jitter_draw: f64) -> Duration {
+        let Settings {
+            delay,
+            jitter,
+            keep_order,
+            stall,
+            ..
+        } = self.settings;
+        let mut arrival =
+            departure + (delay + jitter.mul_f64(2.0 * jitter_draw)).saturating_sub(jitter);
+        if let Some(stall) = stall {
+            arrival += self.rest_of_stall(stall, arrival);
+        }
+        if keep_order {
+            arrival = arrival.max(self.latest_arrival);
+            self.latest_arrival = arrival;
+        }
+        arrival
+    }
+
+    fn rest_of_stall(&self, stall: Stall, time: Duration) -> Duration {
+        let phase = stall.period.mul_f64(self.luck.draw(Purpose::StallPhase));
+        let into_period = (time + phase).as_nanos() % stall.period.as_nanos();
+        stall
+            .length
+            .saturating_sub(Duration::from_nanos_u128(into_period))
+    }
+}

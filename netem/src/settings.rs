@@ -1,0 +1,124 @@
+//! What one direction of a link does, and the `name=value` words that say so.
+
+use std::time::Duration;
+
+use crate::text::quoted;
+use crate::units;
+
+const NAMES: &str = "delay, jitter, reorder, loss, burst, stall, outage, duplicate, rate and queue";
+
+/// Bursts and stalls can't be finer than the timers that deliver packets.
+const MIN_PERIOD: Duration = Duration::from_millis(1);
+
+/// The settings of one direction. The default does nothing to a packet.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    pub delay: Duration,
+    pub jitter: Duration,
+    pub keep_order: bool,
+    pub loss: f64,
+    pub burst: Option<Duration>,
+    pub stall: Option<Stall>,
+    pub outage: Option<Outage>,
+    pub duplicate: f64,
+    pub bits_per_second: Option<u64>,
+    pub queue_bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stall {
+    pub length: Duration,
+    pub period: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Outage {
+    pub length: Duration,
+    pub start: Duration,
+}
+
+impl Settings {
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        match name {
+            "delay" => self.delay = units::time(value)?,
+            "jitter" => self.jitter = units::time(value)?,
+            "reorder" => self.keep_order = !switch(value)?,
+            "loss" => self.loss = units::share(value)?,
+            "burst" => self.burst = unless_off(value, period)?,
+            "stall" => self.stall = unless_off(value, stall)?,
+            "outage" => self.outage = unless_off(value, outage)?,
+            "duplicate" => self.duplicate = units::share(value)?,
+            "rate" => self.bits_per_second = unless_off(value, units::bits_per_second)?,
+            "queue" => self.queue_bytes = Some(units::bytes(value)?),
+            _ => {
+                return Err(format!(
+                    "there is no setting {}; the settings are {NAMES}, each with an optional `up.` or `down.` in front",
+                    quoted(name)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_impaired(&self) -> bool {
+        !self.delay.is_zero()
+            || !self.jitter.is_zero()
+            || self.loss > 0.0
+            || self.duplicate > 0.0
+            || self.stall.is_some_and(|stall| !stall.length.is_zero())
+            || self.outage.is_some_and(|outage| !outage.length.is_zero())
+            || self.has_bottleneck()
+    }
+
+    pub fn has_bottleneck(&self) -> bool {
+        self.bits_per_second.is_some()
+    }
+}
+
+fn switch(value: &str) -> Result<bool, String> {
+    match value {
+        "on" => Ok(true),
+        "off" => Ok(false),
+        _ => Err(format!("{} is not `on` or `off`", quoted(value))),
+    }
+}
+
+/// `off` takes back what a preset or an earlier setting asked for.
+fn unless_off<T>(
+    value: &str,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    (value != "off").then(|| parse(value)).transpose()
+}
+
+fn period(value: &str) -> Result<Duration, String> {
+    let period = units::time(value)?;
+    if period < MIN_PERIOD {
+        return Err(format!("{} is too short; the least is 1ms", quoted(value)));
+    }
+    Ok(period)
+}
+
+fn stall(value: &str) -> Result<Stall, String> {
+    let (length, every) = value
+        .split_once('/')
+        .ok_or("expected a length and a period, such as stall=200ms/4s")?;
+    let stall = Stall {
+        length: units::time(length.trim())?,
+        period: period(every.trim())?,
+    };
+    if stall.length >= stall.period {
+        return Err("a stall must be shorter than its period, as in stall=200ms/4s".into());
+    }
+    Ok(stall)
+}
+
+fn outage(value: &str) -> Result<Outage, String> {
+    let (length, start) = value
+        .split_once('@')
+        .ok_or("expected a length and a start, such as outage=2s@10s")?;
+    Ok(Outage {
+        length: units::time(length.trim())?,
+        start: units::time(start.trim())?,
+    })
+}
