@@ -1,1 +1,54 @@
 //! What a Backswing host and its guests agree on.
+//!
+//! A game implements [`Game`]. The host keeps its [`World`], each guest draws a [`View`] of it,
+//! and both call the same functions to move a player and to make a [`Decision`].
+
+mod entity;
+mod game;
+mod geometry;
+mod hit;
+mod identity;
+mod invite;
+mod log;
+mod quic;
+mod settings;
+mod snapshot;
+mod stamp;
+mod text;
+mod time;
+mod view;
+mod wire;
+mod world;
+
+pub use entity::{Entity, Id};
+pub use game::{Data, Game, Moment};
+pub use geometry::{Pos, Rect, UNITS_PER_PX};
+pub use hit::{Decision, Shape, Target, Verdict};
+pub use identity::{Identity, IdentityError};
+pub use invite::{Address, Invite, InviteError};
+pub use log::{CorrectionRecord, Drawn, FrameRecord, HitRecord, Lines, LogError, Ruled, SeenRecord};
+pub use log::{read_json, read_lines};
+pub use quic::Socket;
+pub use settings::{
+    DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, SettingError, Tuning,
+};
+pub use snapshot::MAX_ENTITIES;
+pub use time::{DurationError, HostTime, Span, Step, TICKS_PER_SECOND, Tick, parse_duration};
+pub use view::View;
+pub use wire::{Channel, Goodbye, Ruling};
+pub use world::World;
+
+/// For Backswing's own crates. Anything here can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::identity::{create_private, random_bytes};
+    pub use crate::log::{LOG_VERSION, LineWriter, WhenFull, create_new, write_json};
+    pub use crate::quic::*;
+    pub use crate::settings::{LONGEST_SETTING, Technique, Techniques};
+    pub use crate::snapshot::{Snapshot, Track};
+    pub use crate::stamp::*;
+    pub use crate::text::*;
+    pub use crate::view::{view_between, view_of_stamp, view_with_moved};
+    pub use crate::wire::*;
+    pub use crate::world::{Keeper, Outgoing};
+}

@@ -1,0 +1,197 @@
+//! The lines of the logs. `docs/run-folder.md` describes each field.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Decision, HostTime, Id, Pos, Shape, Span, Step, Verdict};
+
+/// One decision of the host: a line of `hits.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HitRecord {
+    /// The name of the guest whose step was judged.
+    pub guest: String,
+    /// That guest's player.
+    pub player: Id,
+    /// The step. For a player whose steps had stopped coming, the next one due.
+    pub step: Step,
+    /// True for something coming at the player, false for the player's own attack.
+    pub threat: bool,
+    /// When the host took the step.
+    #[serde(rename = "host_ms")]
+    pub host_time: HostTime,
+    /// The view that the step claimed.
+    #[serde(rename = "view_ms")]
+    pub view: HostTime,
+    /// The moment that the host judged.
+    #[serde(rename = "judged_ms")]
+    pub judged: HostTime,
+    /// How far back that is.
+    #[serde(rename = "rewind_ms")]
+    pub rewind: Span,
+    /// How far back this guest was allowed.
+    #[serde(rename = "cap_ms")]
+    pub cap: Span,
+    /// Whether the view was older than the cap.
+    pub clamped: bool,
+    /// The verdict and its geometry.
+    #[serde(flatten)]
+    pub decision: Decision,
+    /// The verdict with no rewind.
+    pub verdict_now: Verdict,
+    /// Whose picture was judged.
+    pub ruled: Ruled,
+    /// How long the verdict was held for the target's steps.
+    #[serde(rename = "waited_ms", default, skip_serializing_if = "Option::is_none")]
+    pub waited: Option<Span>,
+    /// Why the stamp was not believed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl HitRecord {
+    /// A decision at the host's present, for the host to fill in.
+    #[doc(hidden)]
+    pub fn new(guest: String, player: Id, step: Step, host_time: HostTime, decision: Decision) -> Self {
+        Self {
+            guest,
+            player,
+            step,
+            threat: false,
+            host_time,
+            view: host_time,
+            judged: host_time,
+            rewind: Span::ZERO,
+            cap: Span::ZERO,
+            clamped: false,
+            verdict_now: decision.verdict,
+            decision,
+            ruled: Ruled::Host,
+            waited: None,
+            reason: None,
+        }
+    }
+}
+
+/// Whose picture a decision was judged in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ruled {
+    /// The very one that the guest drew.
+    Seen,
+    /// The host's history, at the oldest moment allowed.
+    Cap,
+    /// The host's present.
+    Host,
+    /// The guest's, with the target where its own steps had put it.
+    Wait,
+}
+
+/// An attack or a threat as one guest saw it: a line of `attacks.jsonl` or `threats.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SeenRecord {
+    /// The step.
+    pub step: Step,
+    /// The view at that step.
+    #[serde(rename = "view_ms")]
+    pub view: HostTime,
+    /// The game's word for it.
+    pub kind: Cow<'static, str>,
+    /// What the guest saw come of it.
+    pub saw: Verdict,
+    /// Where the guest had its own player.
+    pub origin: Pos,
+    /// The nearest candidate.
+    pub target: Option<Id>,
+    /// Where that was drawn.
+    pub target_pos: Option<Pos>,
+    /// How far inside the shape its edge was, in units.
+    #[serde(with = "crate::geometry::px::optional", rename = "margin_px")]
+    pub margin: Option<i32>,
+    /// The region that was tested.
+    pub shape: Shape,
+}
+
+impl SeenRecord {
+    #[doc(hidden)]
+    pub fn new(step: Step, view: HostTime, decision: &Decision) -> Self {
+        let Decision { verdict, origin, target, target_pos, margin, shape, .. } = *decision;
+        Self {
+            step,
+            view,
+            kind: decision.kind.clone(),
+            saw: verdict,
+            origin,
+            target,
+            target_pos,
+            margin,
+            shape,
+        }
+    }
+}
+
+/// A snapshot that disagreed with the prediction: a line of `corrections.jsonl`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CorrectionRecord {
+    /// The first step that may have been predicted from a wrong state.
+    pub from_step: Step,
+    /// The first step made after the correction.
+    pub until_step: Step,
+    /// How far the player moved.
+    pub moved: Pos,
+}
+
+impl CorrectionRecord {
+    #[doc(hidden)]
+    pub fn new(from_step: Step, until_step: Step, moved: Pos) -> Self {
+        Self { from_step, until_step, moved }
+    }
+}
+
+/// One picture: a line of `frames.jsonl`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FrameRecord {
+    /// When it was drawn, on the drawer's own clock.
+    #[serde(rename = "t_ms")]
+    pub at: Span,
+    /// The moment that it shows.
+    #[serde(rename = "view_ms")]
+    pub view: HostTime,
+    /// The newest snapshot held.
+    #[serde(rename = "newest_ms")]
+    pub newest: HostTime,
+    /// The playout buffer.
+    #[serde(rename = "buffer_ms")]
+    pub buffer: Span,
+    /// The guest's own player. The host has none.
+    pub me: Option<Pos>,
+    /// Everything else.
+    pub drawn: Vec<Drawn>,
+}
+
+/// An entity in a [`FrameRecord`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Drawn {
+    /// Which.
+    pub id: Id,
+    /// From [`Game::kind`](crate::Game::kind).
+    pub kind: Cow<'static, str>,
+    /// Where.
+    pub pos: Pos,
+}
+
+impl Drawn {
+    /// Everything in a view.
+    #[doc(hidden)]
+    pub fn all<G: crate::Game>(view: &crate::View<G::Look>) -> Vec<Self> {
+        view.entities()
+            .map(|entity| Self { id: entity.id, kind: G::kind(entity.look).into(), pos: entity.pos })
+            .collect()
+    }
+}

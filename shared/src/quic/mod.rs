@@ -1,0 +1,32 @@
+//! What the host's driver and the guest's share: QUIC's settings, trust, framing and sockets.
+
+mod clock;
+mod knock;
+mod settings;
+mod socket;
+mod stream;
+pub(crate) mod tls;
+
+pub use clock::Clock;
+pub use knock::{KNOCK_BYTES, check_knock, knock};
+pub use settings::{DATAGRAM_BUFFER, IDLE_TIMEOUT, QuicSetup};
+pub use socket::Socket;
+pub use stream::{MessageReader, MessageWriter, StreamError};
+pub use tls::is_wrong_fingerprint;
+
+use crate::Goodbye;
+
+/// Closes a connection, and tells the other end why.
+pub fn close(connection: &quinn::Connection, reason: Goodbye) {
+    connection.close(reason.code().into(), b"");
+}
+
+/// The reason that the other end gave for closing, if that is what happened.
+pub fn goodbye_in(error: &quinn::ConnectionError) -> Option<Goodbye> {
+    match error {
+        quinn::ConnectionError::ApplicationClosed(close) => {
+            Some(Goodbye::from_code(close.error_code.into_inner()).unwrap_or(Goodbye::OtherVersion))
+        }
+        _ => None,
+    }
+}

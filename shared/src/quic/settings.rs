@@ -1,0 +1,150 @@
+//! QUIC, set up for a game instead of a download.
+
+use std::any::Any;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use quinn::congestion::{Controller, ControllerFactory};
+use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, TokioRuntime, TransportConfig, VarInt};
+use quinn_proto::RandomConnectionIdGenerator;
+
+use super::{Socket, tls};
+use crate::settings::{Technique, Techniques};
+use crate::wire::MAX_SNAPSHOT_BYTES;
+use crate::{Identity, Invite};
+
+/// Datagrams obey the congestion window. A window that shrinks on every random loss soon holds
+/// snapshots for seconds, so ours is fixed, and the host's governor backs off in its place.
+const WINDOW: u64 = 256 * 1024;
+
+/// Room for two of the largest snapshots. The host leaves all but two of the usual size unused.
+pub const DATAGRAM_BUFFER: usize = 2 * MAX_SNAPSHOT_BYTES + 16 * 1024;
+
+/// A connection ends after this much silence.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A game may stop stepping while it loads. This keeps its connection open.
+const KEEP_ALIVE: Duration = Duration::from_secs(1);
+
+/// Until it has measured one, QUIC assumes 333 ms, and takes a second to resend a lost handshake.
+const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
+
+/// Both ends send many packets a second, which carry acknowledgements for nothing. Bare ones
+/// are sent only after this many packets, or this long.
+const ACK_AFTER_PACKETS: u32 = 10;
+const ACK_AFTER: Duration = Duration::from_millis(100);
+
+/// How much one connection can make us hold of what it sends, on its stream and in datagrams.
+const RECEIVE_BUFFER: u32 = 256 * 1024;
+
+/// A guest's packets carry this many bytes to name their connection, wherever they come from.
+/// The host's need none, because a guest's socket has only one connection.
+const HOST_CONNECTION_ID_BYTES: usize = 4;
+
+/// How many handshakes may wait to be accepted, and how much they may send meanwhile.
+const MAX_WAITING: usize = 1024;
+const MAX_WAITING_BYTES: u64 = 4 << 20;
+
+/// Makes quinn endpoints.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QuicSetup {
+    /// All, except in tests.
+    pub techniques: Techniques,
+    /// Makes quinn repeatable. For simulations only.
+    pub seed: Option<[u8; 32]>,
+}
+
+impl QuicSetup {
+    /// An endpoint that accepts guests.
+    pub fn host(&self, socket: Socket, identity: &Identity) -> io::Result<Endpoint> {
+        let tls = tls::server(identity).map_err(io::Error::other)?;
+        let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
+        let mut config = quinn::ServerConfig::with_crypto(Arc::new(tls));
+        config.transport_config(self.transport(1)?);
+        config.max_incoming(MAX_WAITING).incoming_buffer_size_total(MAX_WAITING_BYTES);
+        self.endpoint(socket, Some(config), HOST_CONNECTION_ID_BYTES)
+    }
+
+    /// An endpoint that connects to the host of `invite`, and to no other.
+    pub fn guest(&self, socket: Socket, invite: &Invite) -> io::Result<Endpoint> {
+        let tls = tls::client(invite.fingerprint).map_err(io::Error::other)?;
+        let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
+        let mut config = quinn::ClientConfig::new(Arc::new(tls));
+        config.transport_config(self.transport(0)?);
+        let mut endpoint = self.endpoint(socket, None, 0)?;
+        endpoint.set_default_client_config(config);
+        Ok(endpoint)
+    }
+
+    fn endpoint(
+        &self,
+        socket: Socket,
+        server: Option<quinn::ServerConfig>,
+        id_bytes: usize,
+    ) -> io::Result<Endpoint> {
+        let mut config = EndpointConfig::default();
+        config
+            .rng_seed(self.seed)
+            .cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
+        Endpoint::new_with_abstract_socket(config, server, socket.into_quinn(), Arc::new(TokioRuntime))
+    }
+
+    /// `streams` is how many the other end may open.
+    fn transport(&self, streams: u32) -> io::Result<Arc<TransportConfig>> {
+        let mut config = TransportConfig::default();
+        config
+            .max_concurrent_bidi_streams(streams.into())
+            .max_concurrent_uni_streams(VarInt::from_u32(0))
+            .stream_receive_window(RECEIVE_BUFFER.into())
+            .datagram_receive_buffer_size(Some(RECEIVE_BUFFER as usize))
+            .datagram_send_buffer_size(DATAGRAM_BUFFER)
+            .initial_rtt(FIRST_ROUND_TRIP)
+            .max_idle_timeout(Some(IDLE_TIMEOUT.try_into().map_err(io::Error::other)?))
+            .keep_alive_interval(Some(KEEP_ALIVE))
+            // Random loss looks like a path that can't carry large packets. We need none.
+            .mtu_discovery_config(None);
+        if self.techniques.has(Technique::FixedWindow) {
+            config.congestion_controller_factory(Arc::new(FixedWindow));
+        }
+        if self.techniques.has(Technique::SparseAcks) {
+            let mut acks = AckFrequencyConfig::default();
+            acks.ack_eliciting_threshold(ACK_AFTER_PACKETS.into()).max_ack_delay(Some(ACK_AFTER));
+            acks.reordering_threshold(VarInt::from_u32(0));
+            config.ack_frequency_config(Some(acks));
+        }
+        Ok(Arc::new(config))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct FixedWindow;
+
+impl ControllerFactory for FixedWindow {
+    fn build(self: Arc<Self>, _now: Instant, _mtu: u16) -> Box<dyn Controller> {
+        Box::new(Self)
+    }
+}
+
+impl Controller for FixedWindow {
+    fn on_congestion_event(&mut self, _now: Instant, _sent: Instant, _persistent: bool, _lost_bytes: u64) {}
+
+    fn on_mtu_update(&mut self, _mtu: u16) {}
+
+    fn window(&self) -> u64 {
+        WINDOW
+    }
+
+    fn initial_window(&self) -> u64 {
+        WINDOW
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(Self)
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}

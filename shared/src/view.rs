@@ -1,0 +1,250 @@
+//! Placing entities at a view: the one function that both draws and judges.
+
+use std::sync::Arc;
+
+use crate::snapshot::{Snapshot, Track};
+use crate::stamp::{MAX_EXTRAPOLATION, Pair, Stamp};
+use crate::{Entity, HostTime, Id, Pos, Span, Tick};
+
+/// Everyone else, as one player's screen shows them at one moment.
+///
+/// Entities are placed only when asked for, so a view costs little until it is read.
+#[derive(Clone, Debug)]
+pub struct View<Look> {
+    time: HostTime,
+    viewer: Option<Id>,
+    pair: Blend<Look>,
+    glides: Vec<Fade<Look>>,
+    /// Positions that stand in for the snapshots' own.
+    moved: Vec<(Id, Pos)>,
+}
+
+impl<Look: Clone> View<Look> {
+    /// A view in which `entities` stand still, for testing a game's rules alone.
+    pub fn of(tick: Tick, entities: impl IntoIterator<Item = Entity<Look>>) -> Self {
+        let snapshot =
+            Arc::new(Snapshot::empty(tick).followed_by(tick, entities.into_iter(), [].into_iter()));
+        view_between(None, tick.time(), snapshot.clone(), snapshot)
+    }
+
+    /// The moment on the host's clock that this view shows.
+    pub fn time(&self) -> HostTime {
+        self.time
+    }
+
+    /// Every entity but the viewer's own player, in order of id.
+    pub fn entities(&self) -> impl Iterator<Item = Entity<&Look>> {
+        self.entities_where(|_| true)
+    }
+
+    /// The entities whose look is `wanted`. The rest are not placed, which makes this cheaper.
+    pub fn entities_where(&self, wanted: impl Fn(&Look) -> bool) -> impl Iterator<Item = Entity<&Look>> {
+        // Both lists are in order of id, so one pass pairs them up.
+        let mut earlier = self.pair.from.tracks.iter().peekable();
+        self.pair.to.tracks.iter().filter_map(move |track| {
+            let id = track.entity.id;
+            while earlier.next_if(|old| old.entity.id < id).is_some() {}
+            let old = earlier.next_if(|old| old.entity.id == id);
+            let might_be = wanted(&track.entity.look) || old.is_some_and(|old| wanted(&old.entity.look));
+            might_be.then(|| self.place(old, track)).flatten().filter(|entity| wanted(entity.look))
+        })
+    }
+
+    /// One entity, if it is in the picture.
+    pub fn get(&self, id: Id) -> Option<Entity<&Look>> {
+        self.place(self.pair.from.track(id), self.pair.to.track(id)?)
+    }
+
+    fn place<'a>(&'a self, old: Option<&'a Track<Look>>, new: &'a Track<Look>) -> Option<Entity<&'a Look>> {
+        let id = new.entity.id;
+        if Some(id) == self.viewer {
+            return None;
+        }
+        let (mut pos, track) = self.pair.place_track(old, new, self.time)?;
+        for fade in &self.glides {
+            pos += fade.offset(id, track.since).unwrap_or_default();
+        }
+        if let Some((_, moved)) = self.moved.iter().find(|(other, _)| *other == id) {
+            pos = *moved;
+        }
+        Some(Entity::new(id, pos, &track.entity.look).with_teleports(track.entity.teleports))
+    }
+}
+
+/// The picture that `stamp` names, or nothing if `find` lacks one of its snapshots.
+pub fn view_of_stamp<'a, Look: 'a>(
+    viewer: Id,
+    stamp: &Stamp,
+    find: impl Fn(Tick) -> Option<&'a Arc<Snapshot<Look>>>,
+) -> Option<View<Look>> {
+    let blend = |pair: Pair| Some(Blend { from: find(pair.from)?.clone(), to: find(pair.to)?.clone() });
+    let fades = stamp.glides.iter().map(|glide| {
+        Some(Fade {
+            left: blend(glide.left)?,
+            onto: blend(glide.onto)?,
+            at: glide.at,
+            remaining: glide.remaining(stamp.view),
+            length: glide.length(),
+        })
+    });
+    Some(View {
+        time: stamp.view,
+        viewer: Some(viewer),
+        pair: blend(stamp.pair)?,
+        glides: fades.collect::<Option<_>>()?,
+        moved: Vec::new(),
+    })
+}
+
+/// The picture at `time`, straight from two snapshots.
+pub fn view_between<Look>(
+    viewer: Option<Id>,
+    time: HostTime,
+    from: Arc<Snapshot<Look>>,
+    to: Arc<Snapshot<Look>>,
+) -> View<Look> {
+    View { time, viewer, pair: Blend { from, to }, glides: Vec::new(), moved: Vec::new() }
+}
+
+/// The same picture with one entity somewhere else.
+pub fn view_with_moved<Look>(mut view: View<Look>, id: Id, pos: Pos) -> View<Look> {
+    view.moved.push((id, pos));
+    view
+}
+
+/// A [`Pair`] with its snapshots at hand.
+#[derive(Clone, Debug)]
+struct Blend<Look> {
+    from: Arc<Snapshot<Look>>,
+    to: Arc<Snapshot<Look>>,
+}
+
+impl<Look: Clone> Blend<Look> {
+    fn place(&self, id: Id, time: HostTime) -> Option<(Pos, &Track<Look>)> {
+        self.place_track(self.from.track(id), self.to.track(id)?, time)
+    }
+
+    /// Where an entity is at `time`, and the track whose look it has then.
+    fn place_track<'a>(
+        &self,
+        old: Option<&'a Track<Look>>,
+        new: &'a Track<Look>,
+        time: HostTime,
+    ) -> Option<(Pos, &'a Track<Look>)> {
+        // It stays for the length of its last tick, so that one frame shows where it ended.
+        if new.ended.is_some_and(|ended| time >= ended.plus(1).time()) {
+            return None;
+        }
+        let unbroken = old.filter(|old| old.since == new.since);
+        if unbroken.is_none() && time < new.since.time() {
+            // Not yet spawned, or waiting where it was to teleport.
+            return old.filter(|old| old.ended.is_none()).map(|old| (old.entity.pos, old));
+        }
+        let (start, start_pos) =
+            unbroken.map_or((new.since.time(), new.origin), |old| (self.from.tick.time(), old.entity.pos));
+        let end = new.ended.unwrap_or(self.to.tick).time();
+        let furthest = if new.ended.is_some() { end } else { end + MAX_EXTRAPOLATION };
+
+        let pos = if start < end {
+            let elapsed = time.clamp(start, furthest) - start;
+            start_pos + (new.entity.pos - start_pos).scaled(elapsed.as_micros(), (end - start).as_micros())
+        } else {
+            new.entity.pos
+        };
+        Some((pos, unbroken.filter(|_| time < end).unwrap_or(new)))
+    }
+}
+
+/// A [`Glide`](crate::stamp::Glide) with its snapshots at hand.
+#[derive(Clone, Debug)]
+struct Fade<Look> {
+    left: Blend<Look>,
+    onto: Blend<Look>,
+    at: HostTime,
+    remaining: Span,
+    length: Span,
+}
+
+impl<Look: Clone> Fade<Look> {
+    /// What is left of the wrong guess about an entity whose path has been unbroken `since` then.
+    fn offset(&self, id: Id, since: Tick) -> Option<Pos> {
+        let (guessed, guessed_track) = self.left.place(id, self.at)?;
+        let (actual, actual_track) = self.onto.place(id, self.at)?;
+        (guessed_track.since == since && actual_track.since == since)
+            .then(|| (guessed - actual).scaled(self.remaining.as_micros(), self.length.as_micros()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stamp::Glide;
+
+    const THING: Id = Id(1);
+
+    /// The snapshot of every tick, where `at` says what the one entity is doing.
+    fn history(at: impl Fn(u32) -> Option<(i32, u8)>) -> Vec<Arc<Snapshot<u32>>> {
+        let mut last = Snapshot::empty(Tick(0));
+        let snapshots = (0..60).map(|tick| {
+            let entity = at(tick)
+                .map(|(x, teleports)| Entity::new(THING, Pos::px(x, 0), tick).with_teleports(teleports));
+            last = last.followed_by(Tick(tick), entity.into_iter(), [].into_iter());
+            Arc::new(last.clone())
+        });
+        snapshots.collect()
+    }
+
+    fn pair(from: u32, to: u32) -> Pair {
+        Pair { from: Tick(from), to: Tick(to) }
+    }
+
+    fn x_at(history: &[Arc<Snapshot<u32>>], pair: Pair, ms: i64, glides: &[Glide]) -> Option<f64> {
+        let stamp =
+            Stamp { view: HostTime::START + Span::ms(ms), pair, glides: glides.to_vec(), jumped: false };
+        let view = view_of_stamp(Id(9), &stamp, |tick| history.get(tick.0 as usize)).unwrap();
+        assert_eq!(view.entities().next(), view.get(THING));
+        view.get(THING).map(|entity| entity.pos.to_px()[0])
+    }
+
+    #[test]
+    fn it_interpolates_then_extrapolates_then_holds() {
+        let history = history(|tick| Some((tick as i32 * 10, 0)));
+        let at = |ms| x_at(&history, pair(0, 6), ms, &[]);
+        assert_eq!([at(50), at(200), at(250), at(900)], [30.0, 120.0, 150.0, 150.0].map(Some));
+    }
+
+    #[test]
+    fn the_look_changes_when_its_snapshot_is_reached() {
+        let history = history(|_| Some((0, 0)));
+        let look_at = |ms| {
+            let view =
+                view_between(None, HostTime::START + Span::ms(ms), history[0].clone(), history[6].clone());
+            *view.get(THING).unwrap().look
+        };
+        assert_eq!([look_at(99), look_at(100)], [0, 6]);
+    }
+
+    #[test]
+    fn nothing_slides_across_a_teleport() {
+        let history = history(|tick| Some(if tick < 3 { (0, 0) } else { (1000 + tick as i32 - 3, 1) }));
+        let at = |ms| x_at(&history, pair(0, 6), ms, &[]);
+        assert_eq!([at(49), at(50), at(100)], [0.0, 1000.0, 1003.0].map(Some));
+    }
+
+    #[test]
+    fn a_life_between_two_snapshots_is_still_drawn() {
+        let history = history(|tick| (tick == 3).then_some((70, 0)));
+        let at = |ms| x_at(&history, pair(0, 6), ms, &[]);
+        assert_eq!([at(49), at(50), at(83), at(84)], [None, Some(70.0), Some(70.0), None]);
+    }
+
+    #[test]
+    fn a_glide_starts_at_the_guess_and_ends_at_the_truth() {
+        let history = history(|tick| Some((60 - (tick as i32 - 6).abs() * 10, 0)));
+        let glide = Glide { left: pair(0, 6), onto: pair(6, 30), at: HostTime::START + Span::ms(200) };
+        assert_eq!(glide.length(), Span::ms(150));
+        let at = |ms| x_at(&history, pair(6, 30), ms, &[glide]);
+        assert_eq!(at(200), x_at(&history, pair(0, 6), 200, &[]));
+        assert_eq!([at(200), at(275), at(350)], [120.0, 15.0, -90.0].map(Some));
+    }
+}

@@ -1,0 +1,259 @@
+//! Lossless snapshot coding, against snapshots that the guest is known to hold.
+//!
+//! Each entity is expected to carry on as it moved between the two baselines, and only the
+//! error of that guess is sent. An entity on a straight path costs two bits.
+
+use super::bits::{BitReader, BitWriter, fit, zigzag};
+use super::{Malformed, pack, unpack};
+use crate::snapshot::{MAX_ENTITIES, Snapshot, Track};
+use crate::{Data, Entity, Id, Pos, Tick};
+
+/// The errors of one snapshot share the Golomb order that suits them best, sent in these bits.
+const ORDER_BITS: u32 = 3;
+
+/// Up to two snapshots that both ends hold.
+pub struct Baselines<'a, Look> {
+    /// What changes are counted from. Without it, everything is sent whole.
+    pub base: Option<&'a Snapshot<Look>>,
+    /// An earlier one, which gives each entity's velocity.
+    pub older: Option<&'a Snapshot<Look>>,
+}
+
+impl<'a, Look: Clone> Baselines<'a, Look> {
+    fn tracks(&self) -> &'a [Track<Look>] {
+        self.base.map_or(&[], |base| &base.tracks)
+    }
+
+    /// Where `new` should be at `tick`, given that it was `old` in the base.
+    fn predict(&self, old: &Track<Look>, new: &Track<Look>, tick: Tick) -> Pos {
+        let Some(base) = self.base.filter(|_| old.since == new.since) else {
+            return new.origin;
+        };
+        let Some(older) = self.older else {
+            return old.entity.pos;
+        };
+        let (then, was) = match older.track(old.entity.id).filter(|track| track.since == old.since) {
+            Some(track) => (older.tick, track.entity.pos),
+            None => (old.since, old.origin),
+        };
+        let ahead = new.ended.unwrap_or(tick).since(base.tick);
+        old.entity.pos + (old.entity.pos - was).scaled(ahead.into(), base.tick.since(then).into())
+    }
+}
+
+/// Codes `snapshot`: what changed, what is new, and how far off each prediction is.
+pub fn encode_snapshot<Look: Data + PartialEq>(
+    snapshot: &Snapshot<Look>,
+    baselines: &Baselines<Look>,
+) -> Vec<u8> {
+    let tick = snapshot.tick;
+    let (mut changed, mut added, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut tracks = snapshot.tracks.iter().peekable();
+    for (index, old) in baselines.tracks().iter().enumerate() {
+        added.extend(std::iter::from_fn(|| tracks.next_if(|new| new.entity.id < old.entity.id)));
+        let new = tracks.next_if(|new| new.entity.id == old.entity.id);
+        if new.is_none_or(|new| new.entity.look != old.entity.look || life(new) != life(old)) {
+            changed.push((index, old, new));
+        }
+        if let Some(new) = new {
+            errors.extend(difference(new.entity.pos, baselines.predict(old, new, tick)));
+        }
+    }
+    added.extend(tracks);
+
+    let mut out = BitWriter::default();
+    out.count(changed.len(), 0);
+    let mut next_index = 0;
+    for (index, old, new) in changed {
+        out.count(index - next_index, 2);
+        next_index = index + 1;
+        out.flag(new.is_some());
+        let Some(new) = new else { continue };
+        if out.flag(new.entity.look != old.entity.look) {
+            out.blob(&pack(&new.entity.look));
+        }
+        if out.flag(life(new) != life(old)) {
+            write_life(&mut out, new, old.origin, tick);
+        }
+    }
+
+    let order = best_order(&errors);
+    out.bits(order.into(), ORDER_BITS);
+    errors.iter().for_each(|&error| out.signed(error, order));
+
+    out.count(added.len(), 0);
+    let mut last_id = 0;
+    for new in added {
+        out.unsigned(new.entity.id.0 - last_id, 1);
+        last_id = new.entity.id.0;
+        out.blob(&pack(&new.entity.look));
+        write_life(&mut out, new, Pos::ZERO, tick);
+        write_pos(&mut out, new.entity.pos, new.origin, 6);
+    }
+    out.finish()
+}
+
+/// Undoes [`encode_snapshot`], given the same baselines.
+pub fn decode_snapshot<Look: Data>(
+    bytes: &[u8],
+    tick: Tick,
+    baselines: &Baselines<Look>,
+) -> Result<Snapshot<Look>, Malformed> {
+    let mut bits = BitReader::new(bytes);
+    let old_tracks = baselines.tracks();
+    let mut kept: Vec<_> = old_tracks.iter().cloned().map(Some).collect();
+    let mut next_index = 0;
+    for _ in 0..bits.count(0, kept.len())? {
+        let index = next_index + bits.count(2, kept.len())?;
+        next_index = index + 1;
+        let slot = kept.get_mut(index).ok_or(Malformed("a change to an entity that isn't there"))?;
+        let (true, Some(track)) = (bits.flag()?, slot.as_mut()) else {
+            *slot = None;
+            continue;
+        };
+        if bits.flag()? {
+            track.entity.look = unpack(&bits.blob()?)?;
+        }
+        if bits.flag()? {
+            read_life(&mut bits, track, tick)?;
+        }
+    }
+
+    let order = bits.bits(ORDER_BITS)? as u32;
+    let mut tracks = Vec::with_capacity(kept.len());
+    for (old, new) in old_tracks.iter().zip(kept) {
+        let Some(mut new) = new else { continue };
+        new.entity.pos = read_pos(&mut bits, baselines.predict(old, &new, tick), order)?;
+        tracks.push(new);
+    }
+
+    let mut id = 0;
+    for _ in 0..bits.count(0, MAX_ENTITIES.saturating_sub(tracks.len()))? {
+        id = fit(u64::from(id) + bits.unsigned::<u64>(1)?)?;
+        let entity = Entity::new(Id(id), Pos::ZERO, unpack(&bits.blob()?)?);
+        let mut new = Track { entity, since: tick, origin: Pos::ZERO, ended: None };
+        read_life(&mut bits, &mut new, tick)?;
+        new.entity.pos = read_pos(&mut bits, new.origin, 6)?;
+        tracks.push(new);
+    }
+    bits.finish()?;
+
+    tracks.sort_by_key(|track| track.entity.id);
+    if tracks.windows(2).any(|two| two[0].entity.id == two[1].entity.id) {
+        return Err(Malformed("two entities with one id"));
+    }
+    Ok(Snapshot { tick, tracks })
+}
+
+/// The parts of a track that change only with a spawn, a teleport or a removal.
+fn life<Look>(track: &Track<Look>) -> (u8, Tick, Pos, Option<Tick>) {
+    (track.entity.teleports, track.since, track.origin, track.ended)
+}
+
+fn write_life<Look>(out: &mut BitWriter, track: &Track<Look>, old_origin: Pos, tick: Tick) {
+    out.unsigned(track.entity.teleports, 0);
+    out.unsigned(tick.since(track.since), 4);
+    if out.flag(track.origin != old_origin) {
+        write_pos(out, track.origin, old_origin, 13);
+    }
+    out.unsigned(track.ended.map_or(0, |ended| u64::from(tick.since(ended)) + 1), 0);
+}
+
+fn read_life<Look>(bits: &mut BitReader, track: &mut Track<Look>, tick: Tick) -> Result<(), Malformed> {
+    let ago = |ticks: i64| fit(i64::from(tick.0) - ticks).map(Tick);
+    track.entity.teleports = bits.unsigned(0)?;
+    track.since = ago(bits.unsigned(4)?)?;
+    if bits.flag()? {
+        track.origin = read_pos(bits, track.origin, 13)?;
+    }
+    track.ended = match bits.unsigned(0)? {
+        0 => None,
+        ticks => Some(ago(ticks - 1)?),
+    };
+    Ok(())
+}
+
+fn difference(pos: Pos, from: Pos) -> [i64; 2] {
+    [i64::from(pos.x) - i64::from(from.x), i64::from(pos.y) - i64::from(from.y)]
+}
+
+fn write_pos(out: &mut BitWriter, pos: Pos, from: Pos, order: u32) {
+    difference(pos, from).into_iter().for_each(|error| out.signed(error, order));
+}
+
+fn read_pos(bits: &mut BitReader, from: Pos, order: u32) -> Result<Pos, Malformed> {
+    let x = fit(i64::from(from.x) + bits.signed(order)?)?;
+    Ok(Pos::new(x, fit(i64::from(from.y) + bits.signed(order)?)?))
+}
+
+/// The Golomb order that codes `errors` in about the fewest bits, judged by their widths.
+fn best_order(errors: &[i64]) -> u32 {
+    let mut with_width = [0; 65];
+    for &error in errors {
+        with_width[(64 - zigzag(error).leading_zeros()) as usize] += 1;
+    }
+    let bits_at = |order: u32| -> u32 {
+        let cost = |width: u32| if width <= order { order + 1 } else { (2 * width - order).max(order + 3) };
+        (0..).zip(with_width).map(|(width, count)| count * cost(width)).sum()
+    };
+    (0..1 << ORDER_BITS).min_by_key(|&order| bits_at(order)).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Three snapshots of a world in which anything can happen from tick to tick.
+    fn histories() -> impl Strategy<Value = [Snapshot<u8>; 3]> {
+        let coordinate = || prop_oneof![9 => -20..20, 1 => any::<i32>()];
+        let state = (coordinate(), coordinate(), prop_oneof![5 => Just(0u8), 1 => any::<u8>()], 0..2u8);
+        let world = prop::collection::btree_map(0..12u32, state, 0..12);
+        [(1..40u32, world.clone()), (1..40u32, world.clone()), (1..40u32, world)].prop_map(|worlds| {
+            let mut last = Snapshot::empty(Tick(0));
+            worlds.map(|(ticks, world)| {
+                let entities = (world.into_iter()).map(|(id, (x, y, teleports, look))| {
+                    Entity::new(Id(id), Pos::new(x, y), look).with_teleports(teleports)
+                });
+                last = last.followed_by(last.tick.plus(ticks), entities, [].into_iter());
+                last.clone()
+            })
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn coding_loses_nothing([older, base, snapshot] in histories()) {
+            for (base, older) in [(None, None), (Some(&base), None), (Some(&base), Some(&older))] {
+                let baselines = Baselines { base, older };
+                let bytes = encode_snapshot(&snapshot, &baselines);
+                prop_assert_eq!(&decode_snapshot(&bytes, snapshot.tick, &baselines).unwrap(), &snapshot);
+            }
+        }
+
+        #[test]
+        fn a_damaged_snapshot_is_refused_or_in_order([older, base, snapshot] in histories(), at: prop::sample::Index, flip: u8) {
+            let baselines = Baselines { base: Some(&base), older: Some(&older) };
+            let mut bytes = encode_snapshot(&snapshot, &baselines);
+            *at.get_mut(&mut bytes) ^= flip;
+            if let Ok(read) = decode_snapshot(&bytes, snapshot.tick, &baselines) {
+                prop_assert!(read.tracks.is_sorted_by(|a, b| a.entity.id < b.entity.id));
+            }
+        }
+    }
+
+    #[test]
+    fn straight_movers_cost_two_bits_each() {
+        let mut last = Snapshot::empty(Tick(0));
+        let [older, base, snapshot] = [2, 4, 10].map(|tick| {
+            let entities = (0..400).map(|id| Entity::new(Id(id as u32), Pos::new(id * tick, -9 * tick), ()));
+            last = last.followed_by(Tick(tick as u32), entities, [].into_iter());
+            last.clone()
+        });
+        assert_eq!(
+            encode_snapshot(&snapshot, &Baselines { base: Some(&base), older: Some(&older) }).len(),
+            101
+        );
+    }
+}

@@ -1,0 +1,281 @@
+//! The input packet: a run of steps with their view stamps, each coded against the one before.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::bits::{BitReader, BitWriter, fit};
+use super::{Malformed, pack, unpack};
+use crate::stamp::{Glide, MAX_GLIDES, Pair, Stamp, VIEW_GRAIN};
+use crate::{HostTime, Span, Step, Tick};
+
+/// One second of steps. More would be too old to matter, and would fill QUIC's window in an outage.
+pub const MAX_STEPS_PER_PACKET: usize = 60;
+
+/// Tick and step numbers cost 15 bits for the first minutes, and two more for each doubling.
+const COUNTER_ORDER: u32 = 14;
+
+/// The buffer is reported in six bits of this size.
+const BUFFER_GRAIN: Span = Span::ms(4);
+
+/// How far a view moves in a step, in grains, when the clock runs at its own speed.
+const USUAL_ADVANCE: i64 = Span::TICK.as_micros() / VIEW_GRAIN.as_micros();
+
+/// Some consecutive steps, and news of the snapshots that have arrived.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InputPacket<Input> {
+    /// What the guest has received.
+    pub receipt: Receipt,
+    /// The number of the first step.
+    pub first: Step,
+    /// Oldest first. There may be none.
+    pub steps: Vec<StampedInput<Input>>,
+}
+
+/// One step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StampedInput<Input> {
+    /// What the player did.
+    pub input: Input,
+    /// What the player was looking at.
+    pub stamp: Stamp,
+}
+
+/// A guest's account of its downlink.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Receipt {
+    /// The newest whole snapshot.
+    pub newest: Tick,
+    /// How long ago that arrived, so that the host can work out the round trip.
+    pub held: Span,
+    /// How many whole snapshots have arrived, modulo [`Self::COUNT_WRAPS_AT`].
+    pub count: u8,
+    /// The guest's playout buffer.
+    pub buffer: Span,
+}
+
+impl Receipt {
+    /// The count is sent in six bits.
+    pub const COUNT_WRAPS_AT: u8 = 64;
+
+    fn write(&self, out: &mut BitWriter) {
+        out.unsigned(self.newest.0, COUNTER_ORDER);
+        out.unsigned(self.held.as_micros().max(0).unsigned_abs() / 1000, 4);
+        out.bits((self.count % Self::COUNT_WRAPS_AT).into(), 6);
+        out.bits((self.buffer.as_micros() / BUFFER_GRAIN.as_micros()).clamp(0, 63).unsigned_abs(), 6);
+    }
+
+    fn read(bits: &mut BitReader) -> Result<Self, Malformed> {
+        Ok(Self {
+            newest: Tick(bits.unsigned(COUNTER_ORDER)?),
+            held: Span::ms(bits.unsigned(4)?),
+            count: bits.bits(6)? as u8,
+            buffer: BUFFER_GRAIN * bits.bits(6)? as i64,
+        })
+    }
+
+    /// What the first stamp of a packet is coded against.
+    fn reference_stamp(&self) -> Stamp {
+        let view = from_grains(grains(self.newest.time()));
+        Stamp { view, pair: Pair { from: self.newest, to: self.newest }, ..Stamp::default() }
+    }
+}
+
+impl<Input: Serialize + DeserializeOwned> InputPacket<Input> {
+    /// The packet's bytes.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = BitWriter::default();
+        self.receipt.write(&mut out);
+        out.unsigned(self.first.0, COUNTER_ORDER);
+        out.count(self.steps.len(), 3);
+
+        let reference = self.receipt.reference_stamp();
+        let (mut last_stamp, mut last_input) = (&reference, bytes::Bytes::new());
+        for (index, step) in self.steps.iter().enumerate() {
+            let input = pack(&step.input);
+            write_stamp(&mut out, &step.stamp, last_stamp, index);
+            write_input(&mut out, &input, &last_input);
+            (last_stamp, last_input) = (&step.stamp, input);
+        }
+        out.finish()
+    }
+
+    /// Reads a packet. Its stamps are well formed, but they are still only claims.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut bits = BitReader::new(bytes);
+        let receipt = Receipt::read(&mut bits)?;
+        let first = Step(bits.unsigned(COUNTER_ORDER)?);
+        let count = bits.count(3, MAX_STEPS_PER_PACKET)?;
+        let _: u32 = fit(u64::from(first.0) + count as u64)?;
+
+        let reference = receipt.reference_stamp();
+        let mut steps: Vec<StampedInput<Input>> = Vec::with_capacity(count);
+        let mut input = Vec::new();
+        for index in 0..count {
+            let stamp = read_stamp(&mut bits, steps.last().map_or(&reference, |last| &last.stamp), index)?;
+            read_input(&mut bits, &mut input)?;
+            steps.push(StampedInput { input: unpack(&input)?, stamp });
+        }
+        bits.finish()?;
+        Ok(Self { receipt, first, steps })
+    }
+}
+
+fn grains(time: HostTime) -> i64 {
+    time.since_start().as_micros().div_euclid(VIEW_GRAIN.as_micros())
+}
+
+fn from_grains(grains: i64) -> HostTime {
+    HostTime::START + VIEW_GRAIN * grains
+}
+
+/// The expected change of view, and the order of the code for what differs from it.
+fn view_code(index: usize) -> (i64, u32) {
+    // The first view lies about a buffer and five steps behind the newest snapshot.
+    if index == 0 { (-6 * USUAL_ADVANCE, 11) } else { (USUAL_ADVANCE, 4) }
+}
+
+/// The pair that usually comes next: as wide, and starting where this one ends.
+fn following(pair: Pair) -> Pair {
+    Pair { from: pair.to, to: pair.to.plus(pair.to.since(pair.from)) }
+}
+
+fn write_stamp(out: &mut BitWriter, stamp: &Stamp, last: &Stamp, index: usize) {
+    let (expected, order) = view_code(index);
+    out.signed(grains(stamp.view) - grains(last.view) - expected, order);
+    if out.flag(stamp.pair != last.pair) && out.flag(stamp.pair != following(last.pair)) {
+        write_pair(out, stamp.pair, last.pair);
+    }
+    if out.flag(stamp.jumped || stamp.glides != last.glides) {
+        out.flag(stamp.jumped);
+        out.count(stamp.glides.len(), 0);
+        for glide in &stamp.glides {
+            let carried_over = last.glides.iter().position(|old| old == glide);
+            out.count(carried_over.map_or(0, |index| index + 1), 0);
+            if carried_over.is_none() {
+                out.signed(grains(stamp.view) - grains(glide.at), 8);
+                write_pair(out, glide.onto, stamp.pair);
+                write_pair(out, glide.left, glide.onto);
+            }
+        }
+    }
+}
+
+fn read_stamp(bits: &mut BitReader, last: &Stamp, index: usize) -> Result<Stamp, Malformed> {
+    let (expected, order) = view_code(index);
+    let view = from_grains(grains(last.view) + expected + bits.signed(order)?);
+    let pair = if !bits.flag()? {
+        last.pair
+    } else if !bits.flag()? {
+        following(last.pair)
+    } else {
+        read_pair(bits, last.pair)?
+    };
+    if !bits.flag()? {
+        return Ok(Stamp { view, pair, glides: last.glides.clone(), jumped: false });
+    }
+    let jumped = bits.flag()?;
+    let glides =
+        (0..bits.count(0, MAX_GLIDES)?).map(|_| match bits.count(0, last.glides.len())?.checked_sub(1) {
+            Some(carried_over) => Ok(last.glides[carried_over]),
+            None => {
+                let at = from_grains(grains(view) - bits.signed(8)?);
+                let onto = read_pair(bits, pair)?;
+                Ok(Glide { at, onto, left: read_pair(bits, onto)? })
+            }
+        });
+    Ok(Stamp { view, pair, glides: glides.collect::<Result<_, _>>()?, jumped })
+}
+
+fn write_pair(out: &mut BitWriter, pair: Pair, near: Pair) {
+    out.signed(i64::from(pair.to.0) - i64::from(near.to.0), 3);
+    out.unsigned(pair.to.since(pair.from), 2);
+}
+
+fn read_pair(bits: &mut BitReader, near: Pair) -> Result<Pair, Malformed> {
+    let to = i64::from(near.to.0) + bits.signed(3)?;
+    let from = to - bits.unsigned::<i64>(2)?;
+    Ok(Pair { from: Tick(fit(from)?), to: Tick(fit(to)?) })
+}
+
+/// Keys are held for many steps, so most inputs repeat, and the rest differ in a byte or two.
+fn write_input(out: &mut BitWriter, input: &[u8], last: &[u8]) {
+    if !out.flag(input != last) {
+        return;
+    }
+    if out.flag(input.len() != last.len()) {
+        return out.blob(input);
+    }
+    for (&byte, &old) in input.iter().zip(last) {
+        if out.flag(byte != old) {
+            out.bits(byte.into(), 8);
+        }
+    }
+}
+
+/// Turns the last step's bytes into this one's.
+fn read_input(bits: &mut BitReader, input: &mut Vec<u8>) -> Result<(), Malformed> {
+    if !bits.flag()? {
+        return Ok(());
+    }
+    if bits.flag()? {
+        *input = bits.blob()?;
+        return Ok(());
+    }
+    for byte in input {
+        if bits.flag()? {
+            *byte = bits.bits(8)? as u8;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn pairs() -> impl Strategy<Value = Pair> {
+        (prop_oneof![0..4u32, 0..u32::MAX - 9], 0..4u32)
+            .prop_map(|(from, width)| Pair { from: Tick(from), to: Tick(from + width) })
+    }
+
+    fn packets() -> impl Strategy<Value = InputPacket<(u8, u32)>> {
+        let views = || (-2000..1i64 << 40).prop_map(from_grains);
+        let glide = (pairs(), pairs(), views()).prop_map(|(left, onto, at)| Glide { left, onto, at });
+        prop::collection::vec(glide, MAX_GLIDES).prop_flat_map(move |pool| {
+            let glides = prop::sample::subsequence(pool, 0..=MAX_GLIDES);
+            let step = (views(), pairs(), glides, any::<bool>(), (0..2u8, 120..130u32)).prop_map(
+                |(view, pair, glides, jumped, input)| StampedInput {
+                    input,
+                    stamp: Stamp { view, pair, glides, jumped },
+                },
+            );
+            (any::<u32>(), 0..u32::MAX - 9, prop::collection::vec(step, 0..9)).prop_map(
+                |(newest, first, steps)| {
+                    let receipt =
+                        Receipt { newest: Tick(newest), held: Span::ms(12), count: 63, buffer: Span::ms(52) };
+                    InputPacket { receipt, first: Step(first), steps }
+                },
+            )
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn a_packet_comes_back_whole(packet in packets()) {
+            prop_assert_eq!(InputPacket::decode(&packet.encode()), Ok(packet));
+        }
+
+        #[test]
+        fn a_damaged_packet_is_refused_or_bounded(packet in packets(), at: prop::sample::Index, flip in 1..=255u8) {
+            let mut bytes = packet.encode();
+            prop_assert!(InputPacket::<(u8, u32)>::decode(&bytes[..at.index(bytes.len())]).is_err());
+            *at.get_mut(&mut bytes) ^= flip;
+            if let Ok(read) = InputPacket::<(u8, u32)>::decode(&bytes) {
+                prop_assert!(read.steps.len() <= MAX_STEPS_PER_PACKET);
+                prop_assert!(read.steps.iter().all(|step| step.stamp.pair.from <= step.stamp.pair.to));
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The wire protocol. `docs/protocol.md` describes it bit by bit.
+
+mod bits;
+mod delta;
+mod inputs;
+mod messages;
+mod parts;
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use delta::{Baselines, decode_snapshot, encode_snapshot};
+pub use inputs::{InputPacket, MAX_STEPS_PER_PACKET, Receipt, StampedInput};
+pub use messages::{Goodbye, Hello, Ruling, SnapshotHead, ToGuest, ToHost, Welcome};
+pub use parts::{MAX_SNAPSHOT_BYTES, Reassembler, split_snapshot};
+
+/// Both ends must speak the same version.
+pub const PROTOCOL_VERSION: u16 = 1;
+
+/// The largest datagram that fits the smallest packet that QUIC allows.
+pub const MAX_DATAGRAM: usize = 1162;
+
+/// The largest reliable message from a guest.
+pub const MAX_MESSAGE_UP: usize = 16 * 1024;
+
+/// The largest reliable message from a host. The level travels in one.
+pub const MAX_MESSAGE_DOWN: usize = 1024 * 1024;
+
+/// The two ways in which a message can travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    /// At most once, in any order, and never held up by another message.
+    Datagram,
+    /// Exactly once, and in order.
+    Reliable,
+}
+
+/// Bytes from the network that make no sense.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub &'static str);
+
+/// A value in postcard's format.
+///
+/// # Panics
+///
+/// If a game's type can't be written by postcard, as with `#[serde(flatten)]`. That is a fault
+/// in the program, and shows on its first run.
+pub fn pack<T: Serialize>(value: &T) -> Bytes {
+    match postcard::to_stdvec(value) {
+        Ok(bytes) => bytes.into(),
+        Err(error) => panic!("postcard can't write a {}: {error}", std::any::type_name::<T>()),
+    }
+}
+
+/// The value that fills `bytes`.
+pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
+    match unpack_front(bytes)? {
+        (value, []) => Ok(value),
+        _ => Err(Malformed("bytes left over after a value")),
+    }
+}
+
+/// The value at the front of `bytes`, and what follows it.
+pub fn unpack_front<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Malformed> {
+    postcard::take_from_bytes(bytes).map_err(|_| Malformed("a value that can't be read"))
+}
