@@ -1,0 +1,180 @@
+//! How the creatures of the waves move and attack, on the host.
+
+use std::collections::BTreeMap;
+
+use backswing_shared::{Id, Pos, World};
+use rand::RngExt;
+
+use crate::bullets::Bullets;
+use crate::level::px;
+use crate::{Angle, Arena, BulletKind, Dice, Event, Level, Look, Mood, Species};
+
+const RISING_TICKS: u32 = 45;
+const HURT_TICKS: u32 = 9;
+
+/// How each species fights.
+struct Habit {
+    /// How far from its prey it likes to be.
+    keeps: i32,
+    /// It attacks from within this distance.
+    range: i32,
+    /// Ticks of warning before an attack.
+    wind_up: u32,
+    /// Ticks between attacks, on average.
+    rest: u32,
+    bullet: BulletKind,
+    /// The bullets of one attack, in degrees from the aim.
+    spread: &'static [i32],
+    points: u16,
+}
+
+fn habit(species: Species) -> Habit {
+    const RING: &[i32] = &[0, 30, 60, 90, 120, 150, 180, 210, 240, 270, 300, 330];
+    let (keeps, range, wind_up, rest, bullet, spread, points): (_, _, _, _, _, &[i32], _) = match species {
+        Species::Bat => (170, 230, 20, 170, BulletKind::Spit, &[0], 15),
+        Species::Mushroom => (340, 620, 36, 190, BulletKind::Spore, &[-16, 0, 16], 20),
+        Species::Golem => (60, 150, 48, 120, BulletKind::Shard, RING, 100),
+        Species::Slime | Species::Dummy | Species::Wisp => (40, 72, 22, 50, BulletKind::Bite, &[0], 10),
+    };
+    Habit { keeps: px(keeps), range: px(range), wind_up, rest, bullet, spread, points }
+}
+
+#[derive(Default)]
+pub(crate) struct Creatures {
+    all: BTreeMap<Id, Creature>,
+}
+
+struct Creature {
+    species: Species,
+    health: u8,
+    mood: Mood,
+    /// Ticks left in any mood but roaming.
+    mood_left: u32,
+    /// Ticks until it may attack again.
+    rest_left: u32,
+    /// Where it will fire, or where a blow sends it.
+    heading: Angle,
+    /// Which way round it circles: a quarter turn, either way.
+    orbit: Angle,
+}
+
+impl Creatures {
+    pub fn spawn(&mut self, world: &mut World<Arena>, dice: &mut Dice, species: Species, pos: Pos) {
+        let creature = Creature {
+            species,
+            health: species.health(),
+            mood: Mood::Rising,
+            mood_left: RISING_TICKS,
+            rest_left: dice.random_range(0..habit(species).rest),
+            heading: Angle::RIGHT,
+            orbit: if dice.random() { Angle::DOWN } else { Angle::UP },
+        };
+        self.all.insert(world.spawn(pos, creature.look()), creature);
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn clear(&mut self, world: &mut World<Arena>) {
+        std::mem::take(&mut self.all).into_keys().for_each(|id| world.remove(id));
+    }
+
+    pub fn tick(&mut self, world: &mut World<Arena>, bullets: &mut Bullets, dice: &mut Dice) {
+        let level = world.level().clone();
+        let prey: Vec<Pos> =
+            world.players().filter(|(_, player)| !player.is_down()).map(|(_, player)| player.pos).collect();
+        let crowd: Vec<(Pos, i32)> = (world.entities())
+            .filter(|entity| entity.look.is_creature())
+            .map(|entity| (entity.pos, entity.look.radius()))
+            .collect();
+
+        for (&id, creature) in &mut self.all {
+            let Some(pos) = world.entity(id).map(|entity| entity.pos) else { continue };
+            let (species, habit) = (creature.species, habit(creature.species));
+            let nearest = prey.iter().copied().min_by_key(|&prey| pos.distance(prey));
+            creature.rest_left = creature.rest_left.saturating_sub(1);
+            creature.mood_left = creature.mood_left.saturating_sub(1);
+
+            if creature.mood != Mood::Roaming && creature.mood_left == 0 {
+                if creature.mood == Mood::WindingUp {
+                    for &degrees in habit.spread {
+                        let heading = creature.heading + Angle::degrees(degrees);
+                        bullets.fire(world, habit.bullet, pos + heading.way(species.radius() / 2), heading);
+                    }
+                    creature.rest_left = dice.random_range(habit.rest * 3 / 4..habit.rest * 5 / 4);
+                }
+                creature.mood = Mood::Roaming;
+            }
+            let in_range =
+                nearest.filter(|&prey| pos.distance(prey) <= habit.range && level.stop(pos, prey).is_none());
+            if let (Mood::Roaming, 0, Some(prey)) = (creature.mood, creature.rest_left, in_range) {
+                // It aims now and fires later, so that the warning is a fair one.
+                (creature.mood, creature.mood_left) = (Mood::WindingUp, habit.wind_up);
+                creature.heading = Angle::of(prey - pos);
+            }
+
+            let way = match (creature.mood, nearest) {
+                (Mood::Roaming, Some(prey)) => creature.steer(&level, pos, prey, &crowd),
+                (Mood::Hurt, _) => creature.heading.way(species.speed()),
+                _ => Pos::ZERO,
+            };
+            let next = level.slide(pos, way, species.radius());
+            if creature.mood == Mood::Roaming && pos.distance(next) < way.length() / 3 {
+                creature.orbit = creature.orbit + Angle::LEFT;
+            }
+            if let Some(entity) = world.entity_mut(id) {
+                (entity.pos, entity.look) = (next, creature.look());
+            }
+        }
+    }
+
+    /// Takes a blow from `origin`, and gives the points that it earned.
+    pub fn hurt(&mut self, world: &mut World<Arena>, id: Id, origin: Pos, damage: u8) -> u16 {
+        let (Some(creature), Some(entity)) = (self.all.get_mut(&id), world.entity_mut(id)) else { return 0 };
+        let (species, pos) = (creature.species, entity.pos);
+        creature.health = creature.health.saturating_sub(damage);
+        // Nothing interrupts a golem.
+        if species != Species::Golem {
+            (creature.mood, creature.mood_left) = (Mood::Hurt, HURT_TICKS);
+            creature.heading = Angle::of(pos - origin);
+        }
+        entity.look = creature.look();
+        if creature.health > 0 {
+            return 0;
+        }
+        let points = habit(species).points;
+        self.all.remove(&id);
+        world.remove(id);
+        world.emit(Event::Slain { species, pos, points });
+        points
+    }
+}
+
+impl Creature {
+    fn look(&self) -> Look {
+        Look::Creature { species: self.species, mood: self.mood, health: self.health }
+    }
+
+    /// One tick's movement: to its liked distance from the prey, round it, and clear of the crowd.
+    fn steer(&self, level: &Level, pos: Pos, prey: Pos, crowd: &[(Pos, i32)]) -> Pos {
+        /// The weight of a full-strength urge.
+        const URGE: i32 = 256;
+        let (radius, speed) = (self.species.radius(), self.species.speed());
+        let waypoint = level.waypoint(pos, prey, radius);
+        let toward = Angle::of(waypoint - pos);
+        let too_far = if waypoint == prey { pos.distance(prey) - habit(self.species).keeps } else { URGE };
+
+        let mut urge = toward.way(too_far.clamp(-URGE, URGE));
+        if self.species == Species::Bat && waypoint == prey {
+            urge += (toward + self.orbit).way(URGE);
+        }
+        for &(other, other_radius) in crowd {
+            let overlap = radius + other_radius + px(4) - pos.distance(other);
+            if overlap > 0 {
+                urge += (pos - other).with_length((overlap * 4).min(2 * URGE));
+            }
+        }
+        urge.with_length(speed * urge.length().min(URGE) / URGE)
+    }
+}

@@ -1,0 +1,182 @@
+//! The arena as a [`Game`]: the rules that both ends share, and the host's own state.
+
+use std::collections::BTreeMap;
+
+use backswing_shared::{
+    Decision, Entity, Game, Id, Moment, Shape, TICKS_PER_SECOND, Tick, UNITS_PER_PX, Verdict, View, World,
+};
+use rand::SeedableRng;
+
+use crate::bullets::Bullets;
+use crate::scenes::drills::{Dodge, Dummy, tick_duel};
+use crate::scenes::swarm::Swarm;
+use crate::scenes::waves::Waves;
+use crate::{Angle, Dice, Event, Input, Level, Look, MAX_HEALTH, Player, Scene, Status, judge};
+
+const SWING_DAMAGE: u8 = 2;
+const SHOT_DAMAGE: u8 = 1;
+
+/// After a hit, bullets do a player no harm for this long. The host counts it in its own ticks:
+/// counted in the player's steps, it would never run out for one who sent none.
+const GRACE_TICKS: u32 = 45;
+
+/// One match in the arena.
+pub struct Arena {
+    level: Level,
+    dice: Dice,
+    /// Set up on the first tick, when there is a world to put things in.
+    stage: Option<Stage>,
+    bullets: Bullets,
+    joined: u8,
+    safe_until: BTreeMap<Id, Tick>,
+}
+
+enum Stage {
+    Waves(Waves),
+    Dummy(Dummy),
+    Swarm(Swarm),
+    Dodge(Dodge),
+    Duel,
+}
+
+impl Arena {
+    /// A match that always unfolds alike, given the same seed and the same players' steps.
+    pub fn new(scene: Scene, seed: u64) -> Self {
+        Self {
+            level: Level::new(scene, seed),
+            dice: Dice::seed_from_u64(seed),
+            stage: None,
+            bullets: Bullets::default(),
+            joined: 0,
+            safe_until: BTreeMap::new(),
+        }
+    }
+
+    fn land_attack(&mut self, world: &mut World<Self>, by: Id, decision: &Decision, amount: u8) {
+        let Some(target) = decision.hit() else { return };
+        let moment = world.moment();
+        if let Some(player) = world.player_mut(target) {
+            player.hurt(MAX_HEALTH, None, moment);
+            let pos = player.pos;
+            world.emit(Event::Damaged { target, by: Some(by), pos, amount: MAX_HEALTH });
+        } else if let Some(pos) = world.entity(target).map(|entity| entity.pos) {
+            world.emit(Event::Damaged { target, by: Some(by), pos, amount });
+            if let Some(Stage::Waves(waves)) = &mut self.stage {
+                let points = waves.creatures.hurt(world, target, decision.origin, amount);
+                waves.status.score = waves.status.score.saturating_add(points.into());
+            }
+        }
+    }
+
+    fn land_bullet(&mut self, world: &mut World<Self>, target: Id, bullet: Id) {
+        let heading = self.bullets.spend(world, bullet);
+        let (now, moment) = (world.tick(), world.moment());
+        let safe_until = self.safe_until.entry(target).or_default();
+        let Some(player) = world.player_mut(target).filter(|player| !player.is_down() && now >= *safe_until)
+        else {
+            return;
+        };
+        *safe_until = now.plus(GRACE_TICKS);
+        // The dodge only keeps count: nobody falls, and nobody is pushed out of their column.
+        player.hurt(u8::from(self.level.scene != Scene::Dodge), heading, moment);
+        let pos = player.pos;
+        world.emit(Event::Damaged { target, by: None, pos, amount: 1 });
+    }
+}
+
+impl Game for Arena {
+    const NAME: &'static str = "backswing-arena/1";
+
+    type Level = Level;
+    type Input = Input;
+    type Player = Player;
+    type Look = Look;
+    type Event = Event;
+    type Message = Status;
+
+    fn step(level: &Level, player: &mut Player, input: &Input) {
+        player.step(level, input);
+    }
+
+    fn show(id: Id, player: &Player) -> Entity<Look> {
+        player.show(id)
+    }
+
+    fn judge(level: &Level, player: &Player, _input: &Input, view: &View<Look>) -> Vec<Decision> {
+        judge::attack(level, player, view).into_iter().collect()
+    }
+
+    fn judge_threats(level: &Level, before: Moment<Self>, after: Moment<Self>) -> Vec<Decision> {
+        let has_bullets = matches!(level.scene, Scene::Waves | Scene::Dodge);
+        if has_bullets { judge::bullets(before, after) } else { Vec::new() }
+    }
+
+    fn kind(look: &Look) -> &'static str {
+        match look {
+            Look::Player { .. } => "player",
+            Look::Creature { .. } => "creature",
+            Look::Bullet { .. } => "bullet",
+        }
+    }
+
+    fn top_speed(look: &Look) -> Option<f64> {
+        Some(f64::from(look.top_speed()) * f64::from(TICKS_PER_SECOND) / f64::from(UNITS_PER_PX))
+    }
+
+    fn level(&self) -> Level {
+        self.level.clone()
+    }
+
+    fn join(&mut self, _id: Id) -> Player {
+        let seat = self.joined;
+        self.joined = seat.wrapping_add(1);
+        Player::new(self.level.scene.spawn(seat), seat)
+    }
+
+    fn leave(&mut self, id: Id) {
+        self.safe_until.remove(&id);
+    }
+
+    fn is_gone(&self, world: &World<Self>, target: Id) -> bool {
+        match (world.player(target), world.entity(target)) {
+            (Some(player), _) => player.is_down(),
+            (_, Some(_)) => false,
+            _ => !self.bullets.is_live(target),
+        }
+    }
+
+    fn apply(&mut self, world: &mut World<Self>, id: Id, decision: &Decision) {
+        let origin = decision.origin;
+        if decision.verdict == Verdict::Void {
+            return;
+        }
+        if let Shape::Arc { first, last } = decision.shape {
+            world.emit(Event::Swung { by: id, origin, aim: Angle::of(first + last) });
+            self.land_attack(world, id, decision, SWING_DAMAGE);
+        } else if let Some(to) = judge::shot_end(&self.level, decision) {
+            world.emit(Event::Shot { by: id, from: origin, to });
+            self.land_attack(world, id, decision, SHOT_DAMAGE);
+        } else if let Some(bullet) = decision.hit() {
+            self.land_bullet(world, id, bullet);
+        }
+    }
+
+    fn tick(&mut self, world: &mut World<Self>) {
+        self.bullets.tick(world);
+        let stage = self.stage.get_or_insert_with(|| match self.level.scene {
+            Scene::Waves => Stage::Waves(Waves::new()),
+            Scene::Dummy => Stage::Dummy(Dummy::spawn(world, true)),
+            Scene::Post => Stage::Dummy(Dummy::spawn(world, false)),
+            Scene::Swarm(size) => Stage::Swarm(Swarm::spawn(world, &mut self.dice, size)),
+            Scene::Dodge => Stage::Dodge(Dodge::default()),
+            Scene::Duel => Stage::Duel,
+        });
+        match stage {
+            Stage::Waves(waves) => waves.tick(world, &mut self.bullets, &mut self.dice),
+            Stage::Dummy(dummy) => dummy.tick(world),
+            Stage::Swarm(swarm) => swarm.tick(world, &mut self.dice),
+            Stage::Dodge(dodge) => dodge.tick(world, &mut self.bullets),
+            Stage::Duel => tick_duel(world),
+        }
+    }
+}
