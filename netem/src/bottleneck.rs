@@ -4,38 +4,39 @@
 //! packet takes the first free slots that haven't passed yet, and leaves with the last of them.
 //! The queue is then just the distance between two slot numbers, and stores nothing.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use crate::trace::Opportunities;
 
 /// The queue's size when `queue=` doesn't give one.
 const DEFAULT_QUEUE_BYTES: u64 = 64_000;
 
-const BIT_NANOSECONDS_PER_BYTE_SECOND: u128 = 8 * 1_000_000_000;
+/// How long a byte takes at one bit a second.
+const BYTE_NANOSECONDS: u128 = 8 * 1_000_000_000;
 
 #[derive(Debug)]
 pub(crate) struct Bottleneck {
     capacity: Capacity,
-    queue_bytes: u64,
-    first_free_slot: u64,
+    queue_bytes: u128,
+    first_free_slot: u128,
 }
 
 /// When each byte slot passes.
 #[derive(Debug)]
 pub(crate) enum Capacity {
     Steady { bits_per_second: u64 },
+    Recorded(Arc<Opportunities>),
 }
 
 impl Bottleneck {
     pub fn new(capacity: Capacity, queue_bytes: Option<u64>) -> Self {
-        Self {
-            capacity,
-            queue_bytes: queue_bytes.unwrap_or(DEFAULT_QUEUE_BYTES),
-            first_free_slot: 0,
-        }
+        Self { capacity, queue_bytes: queue_bytes.unwrap_or(DEFAULT_QUEUE_BYTES).into(), first_free_slot: 0 }
     }
 
     /// When a packet that arrives `now` has passed, or `None` if the queue has no room for it.
     pub fn pass(&mut self, now: Duration, len: usize) -> Option<Duration> {
-        let len = len.max(1) as u64;
+        let len = len.max(1) as u128;
         let next_slot = self.capacity.slots_before(now);
         let queued = self.first_free_slot.saturating_sub(next_slot);
         // A packet that finds the link idle needs no queue, however large it is.
@@ -48,21 +49,21 @@ impl Bottleneck {
 }
 
 impl Capacity {
-    fn slots_before(&self, time: Duration) -> u64 {
+    fn slots_before(&self, time: Duration) -> u128 {
         match self {
             Self::Steady { bits_per_second } => {
-                (time.as_nanos() * u128::from(*bits_per_second) / BIT_NANOSECONDS_PER_BYTE_SECOND)
-                    as u64
+                time.as_nanos() * u128::from(*bits_per_second) / BYTE_NANOSECONDS
             }
+            Self::Recorded(opportunities) => opportunities.before(time) * Opportunities::BYTES,
         }
     }
 
-    fn time_of(&self, slot: u64) -> Duration {
+    fn time_of(&self, slot: u128) -> Duration {
         match self {
             Self::Steady { bits_per_second } => Duration::from_nanos_u128(
-                (u128::from(slot + 1) * BIT_NANOSECONDS_PER_BYTE_SECOND)
-                    .div_ceil(u128::from(*bits_per_second)),
+                ((slot + 1) * BYTE_NANOSECONDS).div_ceil(u128::from(*bits_per_second)),
             ),
+            Self::Recorded(opportunities) => opportunities.time_of(slot / Opportunities::BYTES),
         }
     }
 }

@@ -7,9 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::model::{Arrival, Model};
-use crate::{
-    Counts, Direction, DropCause, Fate, Intervention, Link, Luck, Packet, PacketFate, lock,
-};
+use crate::{Counts, Direction, DropCause, Fate, Intervention, Link, Luck, Packet, PacketFate, lock};
 
 /// A longer [`Intervention::Hold`] is cut to this, which keeps deadlines from overflowing.
 const MAX_HOLD: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -48,10 +46,7 @@ impl LinkControl {
             started: None,
             counts: Default::default(),
         };
-        Self {
-            state: Arc::new(Mutex::new(state)),
-            hooks: Arc::default(),
-        }
+        Self { state: Arc::new(Mutex::new(state)), hooks: Arc::default() }
     }
 
     /// Switches to another link. Packets on their way keep their fate, and link time runs on,
@@ -94,25 +89,14 @@ impl LinkControl {
 
     /// Decides a packet's fate. `hold` is called with the arrival time of each copy that is to
     /// be delivered, and says whether it had room.
-    pub(crate) fn offer(
-        &self,
-        direction: Direction,
-        len: usize,
-        mut hold: impl FnMut(Duration) -> bool,
-    ) {
+    pub(crate) fn offer(&self, direction: Direction, len: usize, mut hold: impl FnMut(Duration) -> bool) {
         let mut hooks = lock(&self.hooks);
         let (packet, arrival) = lock(&self.state).carry(direction, len);
-        let intervention = hooks
-            .interceptor
-            .as_mut()
-            .map_or(Intervention::Pass, |ask| ask(&packet));
+        let intervention = hooks.interceptor.as_mut().map_or(Intervention::Pass, |ask| ask(&packet));
         let (fate, duplicate) = match intervene(arrival, intervention) {
             Ok(arrival) if hold(arrival.at) => (
                 Fate::Delivered(arrival.at - packet.sent),
-                arrival
-                    .duplicate_at
-                    .filter(|&at| hold(at))
-                    .map(|at| at - packet.sent),
+                arrival.duplicate_at.filter(|&at| hold(at)).map(|at| at - packet.sent),
             ),
             Ok(_) => (Fate::Dropped(DropCause::Overflow), None),
             Err(cause) => (Fate::Dropped(cause), None),
@@ -126,11 +110,7 @@ impl LinkControl {
             }
         });
         if let Some(tap) = &mut hooks.tap {
-            tap(&PacketFate {
-                packet,
-                fate,
-                duplicate,
-            });
+            tap(&PacketFate { packet, fate, duplicate });
         }
     }
 
@@ -144,21 +124,13 @@ impl State {
         let now = Instant::now();
         let sent = now - *self.started.get_or_insert(now);
         let offered = &mut self.counts[direction as usize].offered;
-        let packet = Packet {
-            direction,
-            index: offered.packets,
-            sent,
-            len,
-        };
+        let packet = Packet { direction, index: offered.packets, sent, len };
         offered.count(len);
         (packet, self.models[direction as usize].carry(sent, len))
     }
 }
 
-fn intervene(
-    arrival: Result<Arrival, DropCause>,
-    intervention: Intervention,
-) -> Result<Arrival, DropCause> {
+fn intervene(arrival: Result<Arrival, DropCause>, intervention: Intervention) -> Result<Arrival, DropCause> {
     let extra = match intervention {
         Intervention::Pass => Duration::ZERO,
         Intervention::Hold(extra) => extra.min(MAX_HOLD),

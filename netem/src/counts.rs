@@ -26,7 +26,21 @@ pub struct Tally {
     pub bytes: u64,
 }
 
+impl Counts {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.offered.add(other.offered);
+        self.delivered.add(other.delivered);
+        self.dropped.add(other.dropped);
+        self.duplicated.add(other.duplicated);
+    }
+}
+
 impl Tally {
+    fn add(&mut self, other: Self) {
+        self.packets += other.packets;
+        self.bytes += other.bytes;
+    }
+
     pub(crate) fn count(&mut self, len: usize) {
         self.packets += 1;
         self.bytes += len as u64;

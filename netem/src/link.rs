@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::Direction;
 use crate::settings::Settings;
 use crate::text::quoted;
+use crate::trace::Trace;
 
 /// Each preset, and the settings that it stands for.
 const PRESETS: [(&str, &[&str]); 7] = [
@@ -14,10 +15,7 @@ const PRESETS: [(&str, &[&str]); 7] = [
     ("jittery", &["delay=40ms", "jitter=30ms"]),
     ("lossy", &["delay=20ms", "loss=3%"]),
     ("stalls", &["delay=20ms", "jitter=5ms", "stall=200ms/4s"]),
-    (
-        "everything",
-        &["delay=40ms", "jitter=30ms", "loss=3%", "stall=200ms/4s"],
-    ),
+    ("everything", &["delay=40ms", "jitter=30ms", "loss=3%", "stall=200ms/4s"]),
     ("far", &["delay=150ms"]),
 ];
 
@@ -26,6 +24,20 @@ const PRESETS: [(&str, &[&str]); 7] = [
 /// A link is written as a preset, settings, or a preset and then settings. Figures are one-way,
 /// and apply to both directions unless prefixed with `up.` or `down.`. A later setting overrides
 /// an earlier one.
+///
+/// | Setting | Effect |
+/// |---|---|
+/// | `delay=40ms`, `jitter=30ms` | A fixed delay, and an even spread either side of it |
+/// | `reorder=off` | Jitter never lets a packet overtake another |
+/// | `loss=3%`, `burst=150ms` | Loses that share: one by one, or in bursts of that mean length |
+/// | `stall=200ms/4s` | Nothing arrives for 200 ms in every 4 s, and then it all does |
+/// | `outage=2s@10s` | Loses everything for 2 s, starting 10 s after the first packet |
+/// | `duplicate=1%` | Delivers that share twice |
+/// | `rate=256kbit`, `queue=64kB` | A bottleneck, and the queue in front of it |
+/// | `trace=FILE`, `interval=1s` | Replays CSV, `ping` output or a mahimahi trace |
+///
+/// Parsing reads the files that `trace=` names. For text from someone who should not be able to
+/// do that, use [`Link::parse_without_files`].
 ///
 /// ```
 /// let link: backswing_netem::Link = "far,up.loss=10%".parse()?;
@@ -56,6 +68,15 @@ impl Link {
         names
     };
 
+    /// Like [`str::parse`], but refuses `trace=` without touching any file.
+    pub fn parse_without_files(text: &str) -> Result<Self, LinkError> {
+        let link = Self::from_words(text)?;
+        if link.up.trace_path.is_some() || link.down.trace_path.is_some() {
+            return Err(LinkError("`trace` is not allowed here, because it reads a file".into()));
+        }
+        link.checked()
+    }
+
     /// Whether the link does anything at all to packets.
     pub fn is_impaired(&self) -> bool {
         self.up.is_impaired() || self.down.is_impaired()
@@ -68,6 +89,26 @@ impl Link {
         }
     }
 
+    fn from_words(text: &str) -> Result<Self, LinkError> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(LinkError("the link is empty; write `none` for a perfect one".into()));
+        }
+        // So that a link can be printed as it is.
+        if text.contains(char::is_control) {
+            return Err(LinkError(format!("{} holds a control character", quoted(text))));
+        }
+        let mut link = Self { text: text.into(), ..Self::default() };
+        for (place, word) in words(text).enumerate() {
+            if place == 0 && !word.contains('=') {
+                link.apply_preset(word)?;
+            } else {
+                link.apply_setting(word)?;
+            }
+        }
+        Ok(link)
+    }
+
     fn apply_preset(&mut self, name: &str) -> Result<(), LinkError> {
         let settings = preset(name).ok_or_else(|| {
             LinkError(format!(
@@ -76,9 +117,7 @@ impl Link {
                 Self::PRESETS.join(", ")
             ))
         })?;
-        settings
-            .iter()
-            .try_for_each(|setting| self.apply_setting(setting))
+        settings.iter().try_for_each(|setting| self.apply_setting(setting))
     }
 
     fn apply_setting(&mut self, setting: &str) -> Result<(), LinkError> {
@@ -94,82 +133,74 @@ impl Link {
         match name.split_once('.') {
             Some(("up", name)) => self.up.set(name, value),
             Some(("down", name)) => self.down.set(name, value),
-            _ => self
-                .up
-                .set(name, value)
-                .and_then(|()| self.down.set(name, value)),
+            _ => self.up.set(name, value).and_then(|()| self.down.set(name, value)),
         }
         .map_err(|cause| fail(&cause))
     }
 
+    fn load_traces(&mut self) -> Result<(), LinkError> {
+        self.up.trace = load_trace(&self.up)?;
+        // Read once, since the file may be large, or a pipe.
+        let same = (&self.up.trace_path, self.up.interval) == (&self.down.trace_path, self.down.interval);
+        self.down.trace = if same { self.up.trace.clone() } else { load_trace(&self.down)? };
+        Ok(())
+    }
+
     /// Refuses a setting that can have no effect, since its writer expected one.
-    fn check(&self) -> Result<(), LinkError> {
+    fn checked(self) -> Result<Self, LinkError> {
         let idle = |given: fn(&Settings) -> bool, used: fn(&Settings) -> bool| {
             let both = [&self.up, &self.down];
-            both.into_iter().any(given)
-                && !both
-                    .into_iter()
-                    .any(|settings| given(settings) && used(settings))
+            both.into_iter().any(given) && !both.into_iter().any(|settings| given(settings) && used(settings))
         };
         let cause = if idle(|s| s.burst.is_some(), |s| s.loss > 0.0) {
             "`burst` needs a share to lose, as in loss=3%,burst=150ms"
         } else if idle(|s| s.queue_bytes.is_some(), Settings::has_bottleneck) {
             "`queue` needs a bottleneck, as in rate=256kbit,queue=64kB"
+        } else if idle(|s| s.interval.is_some(), Settings::has_untimed_trace) {
+            "`interval` needs a `trace` that has no times of its own"
         } else {
-            return Ok(());
+            return Ok(self);
         };
         Err(LinkError(cause.into()))
     }
 }
 
+/// Splits at commas, except those in a quoted path.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut in_quotes = false;
+    let ends_word = move |char| {
+        in_quotes ^= char == '"';
+        char == ',' && !in_quotes
+    };
+    text.split(ends_word).map(str::trim)
+}
+
+fn load_trace(settings: &Settings) -> Result<Option<Trace>, LinkError> {
+    let load = |path| {
+        Trace::load(path, settings.interval)
+            .map_err(|error| LinkError(format!("trace {}: {error}", quoted(path))))
+    };
+    settings.trace_path.as_deref().map(load).transpose()
+}
+
 fn preset(name: &str) -> Option<&'static [&'static str]> {
-    PRESETS
-        .iter()
-        .find(|preset| preset.0 == name)
-        .map(|preset| preset.1)
+    PRESETS.iter().find(|preset| preset.0 == name).map(|preset| preset.1)
 }
 
 impl FromStr for Link {
     type Err = LinkError;
 
     fn from_str(text: &str) -> Result<Self, LinkError> {
-        let text = text.trim();
-        if text.is_empty() {
-            return Err(LinkError(
-                "the link is empty; write `none` for a perfect one".into(),
-            ));
-        }
-        // So that a link can be printed as it is.
-        if text.contains(char::is_control) {
-            return Err(LinkError(format!(
-                "{} holds a control character",
-                quoted(text)
-            )));
-        }
-        let mut link = Self {
-            text: text.into(),
-            ..Self::default()
-        };
-        for (place, word) in text.split(',').map(str::trim).enumerate() {
-            if place == 0 && !word.contains('=') {
-                link.apply_preset(word)?;
-            } else {
-                link.apply_setting(word)?;
-            }
-        }
-        link.check()?;
-        Ok(link)
+        let mut link = Self::from_words(text)?;
+        link.load_traces()?;
+        link.checked()
     }
 }
 
 /// The preset `none`.
 impl Default for Link {
     fn default() -> Self {
-        Self {
-            text: "none".into(),
-            up: Settings::default(),
-            down: Settings::default(),
-        }
+        Self { text: "none".into(), up: Settings::default(), down: Settings::default() }
     }
 }
 

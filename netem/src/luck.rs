@@ -20,6 +20,7 @@ pub(crate) enum Purpose {
     StallPhase = 5,
     BurstEdge = 6,
     BurstLoss = 7,
+    RecordedLoss = 8,
 }
 
 impl Luck {

@@ -3,9 +3,10 @@
 //! A packet meets the settings in this order:
 //!
 //! 1. The outage and loss, by the moment at which it is sent.
-//! 2. The bottleneck, whose queue may be full.
-//! 3. Delay and jitter. A duplicate splits off here, and draws its own jitter.
-//! 4. Stalls, by the moment at which it would arrive, so the receiver hears nothing for exactly
+//! 2. The bottlenecks, `rate` and then a mahimahi trace, whose queues may be full.
+//! 3. A recording's delay, which never reorders.
+//! 4. Delay and jitter. A duplicate splits off here, and draws its own jitter.
+//! 5. Stalls, by the moment at which it would arrive, so the receiver hears nothing for exactly
 //!    the length of a stall.
 
 use std::time::Duration;
@@ -13,15 +14,17 @@ use std::time::Duration;
 use crate::bottleneck::{Bottleneck, Capacity};
 use crate::luck::Purpose;
 use crate::settings::{Settings, Stall};
+use crate::trace::Trace;
 use crate::{Direction, DropCause, Link, Luck};
 
 #[derive(Debug)]
 pub(crate) struct Model {
     settings: Settings,
     luck: Luck,
-    bottleneck: Option<Bottleneck>,
+    bottlenecks: Vec<Bottleneck>,
     /// The millisecond of the latest packet, and how many packets it has had.
     millisecond: (u64, u64),
+    latest_recorded_arrival: Duration,
     latest_arrival: Duration,
 }
 
@@ -35,14 +38,21 @@ pub(crate) struct Arrival {
 impl Model {
     pub fn new(link: &Link, direction: Direction, luck: Luck) -> Self {
         let settings = link.settings(direction).clone();
-        let bottleneck = settings.bits_per_second.map(|bits_per_second| {
-            Bottleneck::new(Capacity::Steady { bits_per_second }, settings.queue_bytes)
-        });
+        let steady = settings.bits_per_second.map(|bits_per_second| Capacity::Steady { bits_per_second });
+        let recorded = match &settings.trace {
+            Some(Trace::Capacity(opportunities)) => Some(Capacity::Recorded(opportunities.clone())),
+            _ => None,
+        };
         Self {
+            bottlenecks: steady
+                .into_iter()
+                .chain(recorded)
+                .map(|capacity| Bottleneck::new(capacity, settings.queue_bytes))
+                .collect(),
             settings,
             luck: luck.at(direction as u64),
-            bottleneck,
             millisecond: (0, 0),
+            latest_recorded_arrival: Duration::ZERO,
             latest_arrival: Duration::ZERO,
         }
     }
@@ -51,10 +61,12 @@ impl Model {
     pub fn carry(&mut self, sent: Duration, len: usize) -> Result<Arrival, DropCause> {
         let luck = self.next_packet_luck(sent);
         self.survive(sent, luck)?;
-        let departure = match &mut self.bottleneck {
-            Some(bottleneck) => bottleneck.pass(sent, len).ok_or(DropCause::QueueFull)?,
-            None => sent,
-        };
+        let recorded_delay = self.replay(sent, luck)?;
+        let mut departure = sent;
+        for bottleneck in &mut self.bottlenecks {
+            departure = bottleneck.pass(departure, len).ok_or(DropCause::QueueFull)?;
+        }
+        self.latest_recorded_arrival = self.latest_recorded_arrival.max(departure + recorded_delay);
         let at = self.travel(departure, luck.draw(Purpose::Jitter));
         let duplicate_at = (luck.draw(Purpose::Duplicate) < self.settings.duplicate)
             .then(|| self.travel(departure, luck.draw(Purpose::DuplicateJitter)));
@@ -64,24 +76,14 @@ impl Model {
     /// A packet's own luck hangs on its millisecond and its place there, not on its number.
     fn next_packet_luck(&mut self, sent: Duration) -> Luck {
         let millisecond = sent.as_millis() as u64;
-        let place = if self.millisecond.0 == millisecond {
-            self.millisecond.1
-        } else {
-            0
-        };
+        let place = if self.millisecond.0 == millisecond { self.millisecond.1 } else { 0 };
         self.millisecond = (millisecond, place + 1);
         self.luck.at(millisecond).at(place)
     }
 
     fn survive(&self, sent: Duration, luck: Luck) -> Result<(), DropCause> {
-        let Settings {
-            outage,
-            loss,
-            burst,
-            ..
-        } = self.settings;
-        if outage.is_some_and(|outage| (outage.start..outage.start + outage.length).contains(&sent))
-        {
+        let Settings { outage, loss, burst, .. } = self.settings;
+        if outage.is_some_and(|outage| (outage.start..outage.start + outage.length).contains(&sent)) {
             return Err(DropCause::Outage);
         }
         match burst {
@@ -107,16 +109,22 @@ impl Model {
         self.luck.at(stretch).draw(Purpose::BurstLoss) < loss
     }
 
+    /// The delay that a recording gives a packet, unless it loses it.
+    fn replay(&self, sent: Duration, luck: Luck) -> Result<Duration, DropCause> {
+        let Some(Trace::Delays(delays)) = &self.settings.trace else {
+            return Ok(Duration::ZERO);
+        };
+        let sample = delays.at(sent);
+        if luck.draw(Purpose::RecordedLoss) < sample.loss {
+            return Err(DropCause::Loss);
+        }
+        Ok(sample.one_way)
+    }
+
     fn travel(&mut self, departure: Duration, jitter_draw: f64) -> Duration {
-        let Settings {
-            delay,
-            jitter,
-            keep_order,
-            stall,
-            ..
-        } = self.settings;
-        let mut arrival =
-            departure + (delay + jitter.mul_f64(2.0 * jitter_draw)).saturating_sub(jitter);
+        let Settings { delay, jitter, keep_order, stall, .. } = self.settings;
+        let centre = self.latest_recorded_arrival + delay;
+        let mut arrival = (centre + jitter.mul_f64(2.0 * jitter_draw)).saturating_sub(jitter).max(departure);
         if let Some(stall) = stall {
             arrival += self.rest_of_stall(stall, arrival);
         }
@@ -130,8 +138,6 @@ impl Model {
     fn rest_of_stall(&self, stall: Stall, time: Duration) -> Duration {
         let phase = stall.period.mul_f64(self.luck.draw(Purpose::StallPhase));
         let into_period = (time + phase).as_nanos() % stall.period.as_nanos();
-        stall
-            .length
-            .saturating_sub(Duration::from_nanos_u128(into_period))
+        stall.length.saturating_sub(Duration::from_nanos_u128(into_period))
     }
 }

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use crate::text::quoted;
+use crate::trace::Trace;
 use crate::units;
 
-const NAMES: &str = "delay, jitter, reorder, loss, burst, stall, outage, duplicate, rate and queue";
+const NAMES: &str =
+    "delay, jitter, reorder, loss, burst, stall, outage, duplicate, rate, queue, trace and interval";
 
-/// Bursts and stalls can't be finer than the timers that deliver packets.
+/// Bursts, stalls and samples can't be finer than the timers that deliver packets.
 const MIN_PERIOD: Duration = Duration::from_millis(1);
 
 /// The settings of one direction. The default does nothing to a packet.
@@ -23,6 +25,10 @@ pub(crate) struct Settings {
     pub duplicate: f64,
     pub bits_per_second: Option<u64>,
     pub queue_bytes: Option<u64>,
+    pub trace_path: Option<String>,
+    pub interval: Option<Duration>,
+    /// Read from `trace_path` once every setting is known, since `interval` may come later.
+    pub trace: Option<Trace>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +56,8 @@ impl Settings {
             "duplicate" => self.duplicate = units::share(value)?,
             "rate" => self.bits_per_second = unless_off(value, units::bits_per_second)?,
             "queue" => self.queue_bytes = Some(units::bytes(value)?),
+            "trace" => self.trace_path = Some(path(value)?),
+            "interval" => self.interval = Some(period(value)?),
             _ => {
                 return Err(format!(
                     "there is no setting {}; the settings are {NAMES}, each with an optional `up.` or `down.` in front",
@@ -67,11 +75,16 @@ impl Settings {
             || self.duplicate > 0.0
             || self.stall.is_some_and(|stall| !stall.length.is_zero())
             || self.outage.is_some_and(|outage| !outage.length.is_zero())
-            || self.has_bottleneck()
+            || self.bits_per_second.is_some()
+            || self.trace.is_some()
     }
 
     pub fn has_bottleneck(&self) -> bool {
-        self.bits_per_second.is_some()
+        self.bits_per_second.is_some() || matches!(self.trace, Some(Trace::Capacity(_)))
+    }
+
+    pub fn has_untimed_trace(&self) -> bool {
+        self.trace.as_ref().is_some_and(|trace| !trace.has_own_times())
     }
 }
 
@@ -84,11 +97,16 @@ fn switch(value: &str) -> Result<bool, String> {
 }
 
 /// `off` takes back what a preset or an earlier setting asked for.
-fn unless_off<T>(
-    value: &str,
-    parse: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<Option<T>, String> {
+fn unless_off<T>(value: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>, String> {
     (value != "off").then(|| parse(value)).transpose()
+}
+
+fn path(value: &str) -> Result<String, String> {
+    let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    match unquoted.unwrap_or(value) {
+        "" => Err("expected a file, such as trace=ping.txt".into()),
+        path => Ok(path.into()),
+    }
 }
 
 fn period(value: &str) -> Result<Duration, String> {
@@ -100,13 +118,9 @@ fn period(value: &str) -> Result<Duration, String> {
 }
 
 fn stall(value: &str) -> Result<Stall, String> {
-    let (length, every) = value
-        .split_once('/')
-        .ok_or("expected a length and a period, such as stall=200ms/4s")?;
-    let stall = Stall {
-        length: units::time(length.trim())?,
-        period: period(every.trim())?,
-    };
+    let (length, every) =
+        value.split_once('/').ok_or("expected a length and a period, such as stall=200ms/4s")?;
+    let stall = Stall { length: units::time(length.trim())?, period: period(every.trim())? };
     if stall.length >= stall.period {
         return Err("a stall must be shorter than its period, as in stall=200ms/4s".into());
     }
@@ -114,11 +128,7 @@ fn stall(value: &str) -> Result<Stall, String> {
 }
 
 fn outage(value: &str) -> Result<Outage, String> {
-    let (length, start) = value
-        .split_once('@')
-        .ok_or("expected a length and a start, such as outage=2s@10s")?;
-    Ok(Outage {
-        length: units::time(length.trim())?,
-        start: units::time(start.trim())?,
-    })
+    let (length, start) =
+        value.split_once('@').ok_or("expected a length and a start, such as outage=2s@10s")?;
+    Ok(Outage { length: units::time(length.trim())?, start: units::time(start.trim())? })
 }

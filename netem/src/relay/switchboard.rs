@@ -1,0 +1,263 @@
+//! The relay's state: who the clients are, and which packets are on their way.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::{Duration, Instant};
+
+use mio::net::UdpSocket;
+use mio::{Interest, Registry, Token};
+use socket2::SockRef;
+
+use super::{ClientStats, RelayConfig, RelayStats};
+use crate::delay_line::{DelayLine, footprint};
+use crate::model::Model;
+use crate::{Counts, Direction, Luck};
+
+/// The listening socket. A client's own socket has the client's number, from 1, as its token.
+const LISTENER: Token = Token(0);
+
+/// The most that the relay holds, and the part of it that one flooding client can take.
+const MAX_HELD_BYTES: usize = 128 << 20;
+const MAX_HELD_BYTES_PER_CLIENT: usize = 16 << 20;
+
+/// Asked of the kernel, so that a burst survives until the relay is next scheduled.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+#[derive(Debug)]
+pub(super) struct Switchboard {
+    config: RelayConfig,
+    /// The switchboard's times count from here.
+    epoch: Instant,
+    listener: UdpSocket,
+    registry: Registry,
+    clients: BTreeMap<Token, Client>,
+    tokens: HashMap<SocketAddr, Token>,
+    clients_ever: usize,
+    held: DelayLine<Held>,
+    /// Everything but the present clients' traffic.
+    past: RelayStats,
+}
+
+#[derive(Debug)]
+struct Client {
+    address: SocketAddr,
+    /// Connected to the server, so nobody else can reach the client through it.
+    socket: UdpSocket,
+    models: [Model; 2],
+    counts: [Counts; 2],
+    /// Its link time zero.
+    joined: Duration,
+    last_active: Duration,
+    held_bytes: usize,
+}
+
+#[derive(Debug)]
+struct Held {
+    client: Token,
+    direction: Direction,
+    payload: Vec<u8>,
+}
+
+impl Switchboard {
+    pub fn bind(config: RelayConfig, registry: &Registry) -> io::Result<Self> {
+        Ok(Self {
+            listener: open(config.listen, registry, LISTENER)?,
+            config,
+            epoch: Instant::now(),
+            registry: registry.try_clone()?,
+            clients: BTreeMap::new(),
+            tokens: HashMap::new(),
+            clients_ever: 0,
+            held: DelayLine::new(MAX_HELD_BYTES),
+            past: RelayStats::default(),
+        })
+    }
+
+    pub fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+
+    pub fn now(&self) -> Duration {
+        self.epoch.elapsed()
+    }
+
+    pub fn next_due(&self) -> Option<Duration> {
+        self.held.next_due()
+    }
+
+    /// Takes one packet from a socket into its link, and says whether there may be more.
+    pub fn receive(&mut self, socket: Token, buffer: &mut [u8]) -> bool {
+        let received = match self.clients.get(&socket) {
+            Some(client) => client.socket.recv(buffer).map(|len| (len, Some(socket), Direction::Down)),
+            None if socket == LISTENER => {
+                self.listener.recv_from(buffer).map(|(len, from)| (len, self.client_at(from), Direction::Up))
+            }
+            None => return false,
+        };
+        match received {
+            Ok((len, Some(client), direction)) => self.offer(client, direction, &buffer[..len]),
+            Ok((_, None, _)) => self.past.refused += 1,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
+            // News of an earlier packet, which says nothing about those waiting to be read.
+            Err(error) if is_unreachable(&error) => {
+                self.past.server_unreachable += u64::from(socket != LISTENER)
+            }
+            Err(error) => {
+                tracing::warn!(%error, "the relay failed to receive");
+                return error.kind() == ErrorKind::Interrupted;
+            }
+        }
+        true
+    }
+
+    /// Sends on every packet whose time has come.
+    pub fn release_due(&mut self) {
+        let now = self.now();
+        while let Some(Held { client, direction, payload }) = self.held.pop_due(now) {
+            let Some(client) = self.clients.get_mut(&client) else { continue };
+            client.held_bytes -= footprint(payload.len());
+            client.last_active = now;
+            let sent = match direction {
+                Direction::Up => client.socket.send(&payload),
+                Direction::Down => self.listener.send_to(&payload, client.address),
+            };
+            let counts = &mut client.counts[direction as usize];
+            match sent {
+                Ok(_) => counts.delivered.count(payload.len()),
+                Err(error) => {
+                    counts.dropped.count(payload.len());
+                    self.past.server_unreachable +=
+                        u64::from(direction == Direction::Up && is_unreachable(&error));
+                }
+            }
+        }
+    }
+
+    /// UDP has no goodbye, so silence is the only sign that a client has left.
+    pub fn forget_idle_clients(&mut self) {
+        let (now, timeout) = (self.now(), self.config.idle_timeout);
+        let is_idle =
+            |_: &Token, client: &mut Client| client.held_bytes == 0 && now - client.last_active >= timeout;
+        for (token, mut client) in self.clients.extract_if(.., is_idle) {
+            tracing::info!("client {} ({}) has gone quiet", token.0, client.address);
+            // Closing the socket ends its events even if this fails.
+            let _ = self.registry.deregister(&mut client.socket);
+            self.tokens.remove(&client.address);
+            client.add_to(&mut self.past);
+        }
+    }
+
+    pub fn stats(&self) -> RelayStats {
+        let mut stats = self.past.clone();
+        for (token, client) in &self.clients {
+            client.add_to(&mut stats);
+            let [up, down] = client.counts;
+            stats.clients.push(ClientStats { number: token.0 as u64, address: client.address, up, down });
+        }
+        stats
+    }
+
+    /// The client at this address, admitted if it is new and there is room.
+    fn client_at(&mut self, address: SocketAddr) -> Option<Token> {
+        if let Some(&token) = self.tokens.get(&address) {
+            return Some(token);
+        }
+        if self.clients.len() >= self.config.max_clients {
+            return None;
+        }
+        self.admit(address)
+            .inspect_err(|error| tracing::debug!(%error, "no socket for a client at {address}"))
+            .ok()
+    }
+
+    fn admit(&mut self, address: SocketAddr) -> io::Result<Token> {
+        let token = Token(self.clients_ever + 1);
+        let socket = open(local_address_for(self.config.server), &self.registry, token)?;
+        socket.connect(self.config.server)?;
+        let luck = Luck::new(self.config.seed, token.0 as u64);
+        let now = self.now();
+        let client = Client {
+            address,
+            socket,
+            models: Direction::BOTH.map(|direction| Model::new(&self.config.link, direction, luck)),
+            counts: Default::default(),
+            joined: now,
+            last_active: now,
+            held_bytes: 0,
+        };
+        tracing::info!("client {} is {address}", token.0);
+        self.clients_ever += 1;
+        self.clients.insert(token, client);
+        self.tokens.insert(address, token);
+        Ok(token)
+    }
+
+    fn offer(&mut self, token: Token, direction: Direction, payload: &[u8]) {
+        let now = self.now();
+        let Some(client) = self.clients.get_mut(&token) else { return };
+        client.last_active = now;
+        let len = payload.len();
+        let mut hold = |arrival: Duration| {
+            let held_bytes = client.held_bytes + footprint(len);
+            let held = held_bytes <= MAX_HELD_BYTES_PER_CLIENT
+                && self.held.push(
+                    client.joined + arrival,
+                    Held { client: token, direction, payload: payload.to_vec() },
+                );
+            if held {
+                client.held_bytes = held_bytes;
+            }
+            held
+        };
+        let counts = &mut client.counts[direction as usize];
+        counts.offered.count(len);
+        match client.models[direction as usize].carry(now - client.joined, len) {
+            Ok(arrival) if hold(arrival.at) => {
+                if arrival.duplicate_at.is_some_and(hold) {
+                    counts.duplicated.count(len);
+                }
+            }
+            _ => counts.dropped.count(len),
+        }
+    }
+}
+
+impl Client {
+    fn add_to(&self, totals: &mut RelayStats) {
+        let [up, down] = self.counts;
+        totals.up.add(up);
+        totals.down.add(down);
+    }
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.payload
+    }
+}
+
+fn open(address: SocketAddr, registry: &Registry, token: Token) -> io::Result<UdpSocket> {
+    let mut socket = UdpSocket::bind(address)?;
+    // The system's own sizes will do if it allows no more.
+    let _ = SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES);
+    let _ = SockRef::from(&socket).set_send_buffer_size(SOCKET_BUFFER_BYTES);
+    registry.register(&mut socket, token, Interest::READABLE)?;
+    Ok(socket)
+}
+
+/// A free port from which to reach `server`. A server on loopback needs no port on the network.
+fn local_address_for(server: SocketAddr) -> SocketAddr {
+    let ip: IpAddr = match (server.is_ipv4(), server.ip().is_loopback()) {
+        (true, true) => Ipv4Addr::LOCALHOST.into(),
+        (true, false) => Ipv4Addr::UNSPECIFIED.into(),
+        (false, true) => Ipv6Addr::LOCALHOST.into(),
+        (false, false) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    SocketAddr::new(ip, 0)
+}
+
+fn is_unreachable(error: &io::Error) -> bool {
+    use ErrorKind::{ConnectionRefused, ConnectionReset, HostUnreachable, NetworkUnreachable};
+    matches!(error.kind(), ConnectionRefused | ConnectionReset | HostUnreachable | NetworkUnreachable)
+}
