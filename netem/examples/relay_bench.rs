@@ -15,6 +15,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use backswing_netem::{Relay, RelayConfig};
+use mio::{Events, Interest, Poll, Token};
 
 const SECONDS_PER_CASE: u32 = 5;
 const PAYLOAD_BYTES: usize = 200;
@@ -84,24 +85,36 @@ impl Case {
     }
 
     fn measure(&self, target: SocketAddr) -> io::Result<Vec<Duration>> {
-        let clients = (0..self.clients).map(|_| socket()).collect::<io::Result<Vec<_>>>()?;
+        // One thread listens for all the clients, to leave the cores to the relay.
+        let poll = Poll::new()?;
+        let mut clients = Vec::new();
+        for index in 0..self.clients {
+            let client = socket()?;
+            client.set_nonblocking(true)?;
+            clients.push(mio::net::UdpSocket::from_std(client));
+            poll.registry().register(&mut clients[index], Token(index), Interest::READABLE)?;
+        }
         let start = Instant::now();
         thread::scope(|scope| {
-            let listeners: Vec<_> =
-                clients.iter().map(|client| scope.spawn(move || round_trips(client, start))).collect();
-            let mut payload = [0; PAYLOAD_BYTES];
-            for (number, client) in (0..self.packets()).zip(clients.iter().cycle()) {
-                let due = Duration::from_secs(number.into()) / self.packets_per_second;
-                thread::sleep(due.saturating_sub(start.elapsed()));
-                payload[..16].copy_from_slice(&start.elapsed().as_nanos().to_le_bytes());
-                client.send_to(&payload, target)?;
-            }
-            let sending_took = start.elapsed();
-            if sending_took > Duration::from_secs(SECONDS_PER_CASE.into()).mul_f64(1.02) {
-                println!("(the sender fell behind, and took {sending_took:.2?} over the next row)");
-            }
-            Ok(listeners.into_iter().flat_map(|listener| listener.join().unwrap_or_default()).collect())
+            let sender = scope.spawn(|| self.send(&clients, target, start));
+            let round_trips = round_trips(poll, &clients, start);
+            sender.join().expect("the sender doesn't panic").and(round_trips)
         })
+    }
+
+    fn send(&self, clients: &[mio::net::UdpSocket], target: SocketAddr, start: Instant) -> io::Result<()> {
+        let mut payload = [0; PAYLOAD_BYTES];
+        for (number, client) in (0..self.packets()).zip(clients.iter().cycle()) {
+            let due = Duration::from_secs(number.into()) / self.packets_per_second;
+            thread::sleep(due.saturating_sub(start.elapsed()));
+            payload[..16].copy_from_slice(&start.elapsed().as_nanos().to_le_bytes());
+            client.send_to(&payload, target)?;
+        }
+        let took = start.elapsed();
+        if took > Duration::from_secs(SECONDS_PER_CASE.into()).mul_f64(1.02) {
+            println!("(the sender fell behind, and took {took:.2?} over the next row)");
+        }
+        Ok(())
     }
 }
 
@@ -113,14 +126,22 @@ fn echo(server: &UdpSocket) {
     }
 }
 
-fn round_trips(client: &UdpSocket, start: Instant) -> Vec<Duration> {
+fn round_trips(mut poll: Poll, clients: &[mio::net::UdpSocket], start: Instant) -> io::Result<Vec<Duration>> {
     let mut round_trips = Vec::new();
+    let mut events = Events::with_capacity(clients.len());
     let mut buffer = [0; PAYLOAD_BYTES];
-    while client.recv(&mut buffer).is_ok() {
-        let stamp = buffer.first_chunk().expect("a payload is longer than its stamp");
-        round_trips.push(start.elapsed() - Duration::from_nanos_u128(u128::from_le_bytes(*stamp)));
+    loop {
+        poll.poll(&mut events, Some(SILENCE))?;
+        if events.is_empty() {
+            return Ok(round_trips);
+        }
+        for event in &events {
+            while clients[event.token().0].recv(&mut buffer).is_ok() {
+                let stamp = buffer.first_chunk().expect("a payload is longer than its stamp");
+                round_trips.push(start.elapsed() - Duration::from_nanos_u128(u128::from_le_bytes(*stamp)));
+            }
+        }
     }
-    round_trips
 }
 
 fn socket() -> io::Result<UdpSocket> {

@@ -106,7 +106,13 @@ fn unrecognised(text: &str) -> TraceError {
 
 /// The lines that are neither blank nor comments, trimmed, with their numbers.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_comment(line))
+}
+
+/// A `#` comment, but not a spreadsheet's `#N/A`; or the fence around text pasted from a chat.
+fn is_comment(line: &str) -> bool {
+    let is_remark = |rest: &str| !rest.starts_with(|char: char| char.is_ascii_uppercase());
+    line.strip_prefix('#').is_some_and(is_remark) || line.starts_with("```")
 }
 
 /// A span that a file gave in milliseconds, unless it is negative or absurd.

@@ -121,7 +121,7 @@ impl Reader {
             Shape::Other if !self.run.unnumbered.is_empty() && line.text.contains(char::is_alphabetic) => {
                 self.run.unexplained.get_or_insert_with(|| {
                     at_line(format!(
-                        "{} is neither a reply nor a timeout; remove it, or start it with #",
+                        "{} is neither a reply nor a timeout; remove it, or put `# ` in front",
                         quoted(original)
                     ))
                 });

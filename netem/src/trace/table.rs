@@ -1,10 +1,12 @@
 //! CSV recordings: `time_ms`, then `rtt_ms` or `delay_ms`, and an optional `loss`.
 
+use std::time::Duration;
+
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::delays::{Sample, Series};
 use super::numbers::DecimalMark;
-use super::{TraceError, from_millis};
+use super::{TraceError, from_millis, is_comment};
 use crate::text::quoted;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -122,7 +124,7 @@ impl Header {
     fn rows(&self, text: &str) -> impl Iterator<Item = (usize, StringRecord)> {
         let body = &text[self.end..];
         records(body, self.delimiter)
-            .filter(|row| row.iter().any(|cell| !cell.is_empty()) && !row.as_slice().starts_with('#'))
+            .filter(|row| row.iter().any(|cell| !cell.is_empty()) && !is_comment(row.as_slice()))
             // Joined files repeat their header.
             .filter(|row| *row != self.names)
             .map(move |row| {
@@ -258,7 +260,7 @@ struct Clock {
 }
 
 impl Clock {
-    fn since_first(&mut self, time: f64) -> Result<std::time::Duration, String> {
+    fn since_first(&mut self, time: f64) -> Result<Duration, String> {
         let (first, latest) = self.first_and_latest.get_or_insert((time, time));
         if time < *latest {
             return Err(format!("the time goes backward, from {latest} to {time}; sort the rows by time"));
