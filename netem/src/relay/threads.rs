@@ -18,6 +18,9 @@ const STOP: Token = Token(usize::MAX);
 const MAX_DATAGRAM_BYTES: usize = 1 << 16;
 const EVENTS_PER_POLL: usize = 1024;
 
+/// Reads from one socket before the others get a turn, so that a flood can't starve them.
+const READS_PER_TURN: usize = 64;
+
 /// How often idle clients are looked for.
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
 
@@ -56,8 +59,7 @@ impl Shared {
     pub fn receive_until_stopped(&self, mut poll: Poll) {
         let mut events = Events::with_capacity(EVENTS_PER_POLL);
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
-        // A socket is reported once, and stays here until it has been read dry. Each gets one
-        // read a turn, so that a flood on one can't starve the others.
+        // A socket is reported once, and stays here until it has been read dry.
         let mut readable = BTreeSet::new();
         let mut swept = Instant::now();
         while !self.stopped.load(Ordering::Relaxed) {
@@ -67,7 +69,7 @@ impl Shared {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return tracing::error!(%error, "the relay can no longer receive"),
             }
-            readable.retain(|&socket| self.receive(socket, &mut buffer));
+            readable.retain(|&socket| (0..READS_PER_TURN).all(|_| self.receive(socket, &mut buffer)));
             if swept.elapsed() >= SWEEP_PERIOD {
                 swept = Instant::now();
                 lock(&self.switchboard).forget_idle_clients();
@@ -75,6 +77,7 @@ impl Shared {
         }
     }
 
+    /// Takes in one packet, and says whether there may be more.
     fn receive(&self, socket: Token, buffer: &mut [u8]) -> bool {
         let mut switchboard = lock(&self.switchboard);
         let awaited = switchboard.next_due();
