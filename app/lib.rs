@@ -1,1 +1,3 @@
 //! The executables.
+
+pub mod netem_tool;
