@@ -57,7 +57,7 @@ pub(crate) fn attack(level: &Level, player: &Player, view: &View<Look>) -> Optio
 
 /// A bullet hits as it first touches the player, and misses as it flies past.
 pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decision> {
-    if after.player.is_down() || !before.player.is_same_life(after.player) {
+    if after.player.is_down() {
         return Vec::new();
     }
     let (was_at, origin) = (before.player.pos, after.player.pos);

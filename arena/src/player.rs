@@ -134,11 +134,6 @@ impl Player {
         self.health == 0
     }
 
-    /// Whether it got from here to `later` without a respawn.
-    pub(crate) fn is_same_life(&self, later: &Self) -> bool {
-        self.teleports == later.teleports
-    }
-
     pub(crate) fn show(&self, id: Id) -> Entity<Look> {
         let attacking = self.attack_wait > ATTACK_COOLDOWN - ATTACK_POSE_STEPS;
         let pose = match self.motion {

@@ -18,6 +18,10 @@ pub const MAX_PAIR_TICKS: u32 = 60;
 /// The most glides that can overlap, which bounds the size of a stamp.
 pub const MAX_GLIDES: usize = 4;
 
+/// How long both ends keep snapshots. A stamp within the longest cap (1 s) can name one through a
+/// glide (1 s long) from the longest overrun (1.15 s) past the widest pair (1 s).
+pub const KEPT_TICKS: u32 = 5 * 60;
+
 /// Views are multiples of this, which saves bits in every step.
 pub const VIEW_GRAIN: Span = Span::micros(50);
 
@@ -38,9 +42,14 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// The moment that the picture shows. It is older than the view when the picture is frozen.
+    /// The moment that the picture shows. It is older than the view while the picture is frozen,
+    /// or is gliding back from a freeze. The rewind cap applies to this, not to the view.
     pub fn shown(&self) -> HostTime {
-        self.view.min(self.pair.to.time() + MAX_EXTRAPOLATION)
+        let held = self.view.min(self.pair.to.time() + MAX_EXTRAPOLATION);
+        self.glides.iter().fold(held, |shown, glide| {
+            let frozen = (glide.overrun() - MAX_EXTRAPOLATION).max(Span::ZERO);
+            shown - frozen * glide.remaining(self.view).as_micros() / glide.length().as_micros()
+        })
     }
 
     /// Every snapshot that the picture needs.

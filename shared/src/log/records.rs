@@ -174,6 +174,21 @@ pub struct FrameRecord {
     pub drawn: Vec<Drawn>,
 }
 
+impl FrameRecord {
+    /// The host's own picture of its present.
+    #[doc(hidden)]
+    pub fn of_host<G: crate::Game>(present: &crate::View<G::Look>) -> Self {
+        let now = present.time();
+        Self {
+            at: now.since_start(),
+            view: now,
+            newest: now,
+            drawn: Drawn::all::<G>(present),
+            ..Self::default()
+        }
+    }
+}
+
 /// An entity in a [`FrameRecord`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

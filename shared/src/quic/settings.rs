@@ -9,6 +9,7 @@ use quinn::congestion::{Controller, ControllerFactory};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, TokioRuntime, TransportConfig, VarInt};
 use quinn_proto::RandomConnectionIdGenerator;
+use ring::hmac;
 
 use super::{Socket, tls};
 use crate::settings::{Technique, Techniques};
@@ -64,7 +65,10 @@ impl QuicSetup {
         let mut config = quinn::ServerConfig::with_crypto(Arc::new(tls));
         config.transport_config(self.transport(1)?);
         config.max_incoming(MAX_WAITING).incoming_buffer_size_total(MAX_WAITING_BYTES);
-        self.endpoint(socket, Some(config), HOST_CONNECTION_ID_BYTES)
+        // With the same key after a restart, the host can tell its old guests to reconnect at once.
+        let reset_key = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &identity.key), b"stateless reset");
+        let endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
+        self.endpoint(socket, endpoint, Some(config))
     }
 
     /// An endpoint that connects to the host of `invite`, and to no other.
@@ -73,7 +77,7 @@ impl QuicSetup {
         let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = quinn::ClientConfig::new(Arc::new(tls));
         config.transport_config(self.transport(0)?);
-        let mut endpoint = self.endpoint(socket, None, 0)?;
+        let mut endpoint = self.endpoint(socket, EndpointConfig::default(), None)?;
         endpoint.set_default_client_config(config);
         Ok(endpoint)
     }
@@ -81,10 +85,10 @@ impl QuicSetup {
     fn endpoint(
         &self,
         socket: Socket,
+        mut config: EndpointConfig,
         server: Option<quinn::ServerConfig>,
-        id_bytes: usize,
     ) -> io::Result<Endpoint> {
-        let mut config = EndpointConfig::default();
+        let id_bytes = if server.is_some() { HOST_CONNECTION_ID_BYTES } else { 0 };
         config
             .rng_seed(self.seed)
             .cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));

@@ -56,7 +56,7 @@ impl MessageReader {
             match self.stream.read_chunk(self.limit, true).await {
                 Ok(Some(chunk)) => self.buffer.extend_from_slice(&chunk.bytes),
                 Err(quinn::ReadError::ConnectionLost(_)) => return Err(StreamError::Lost),
-                Ok(None) | Err(_) => return Err(StreamError::Broken("the stream was closed")),
+                Ok(None) | Err(_) => return Err(StreamError::Broken("an early end to its stream")),
             }
         }
     }
@@ -88,9 +88,9 @@ impl MessageWriter {
             {
                 Poll::Ready(Ok(written)) => self.backlog.advance(written),
                 Poll::Ready(Err(quinn::WriteError::ConnectionLost(_))) => return Err(StreamError::Lost),
-                Poll::Ready(Err(_)) => return Err(StreamError::Broken("the stream was closed")),
+                Poll::Ready(Err(_)) => return Err(StreamError::Broken("an early end to its stream")),
                 Poll::Pending if self.backlog.len() > MAX_BACKLOG => {
-                    return Err(StreamError::Broken("it stopped reading"));
+                    return Err(StreamError::Broken("no sign of reading what it was sent"));
                 }
                 Poll::Pending => break,
             }

@@ -25,6 +25,8 @@ const USUAL_ADVANCE: i64 = Span::TICK.as_micros() / VIEW_GRAIN.as_micros();
 pub struct InputPacket<Input> {
     /// What the guest has received.
     pub receipt: Receipt,
+    /// Whether every step also goes on the reliable stream, so that a gap is worth waiting for.
+    pub backed: bool,
     /// The number of the first step.
     pub first: Step,
     /// Oldest first. There may be none.
@@ -85,6 +87,7 @@ impl<Input: Serialize + DeserializeOwned> InputPacket<Input> {
     pub fn encode(&self) -> Vec<u8> {
         let mut out = BitWriter::default();
         self.receipt.write(&mut out);
+        out.flag(self.backed);
         out.unsigned(self.first.0, COUNTER_ORDER);
         out.count(self.steps.len(), 3);
 
@@ -103,6 +106,7 @@ impl<Input: Serialize + DeserializeOwned> InputPacket<Input> {
     pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
         let mut bits = BitReader::new(bytes);
         let receipt = Receipt::read(&mut bits)?;
+        let backed = bits.flag()?;
         let first = Step(bits.unsigned(COUNTER_ORDER)?);
         let count = bits.count(3, MAX_STEPS_PER_PACKET)?;
         let _: u32 = fit(u64::from(first.0) + count as u64)?;
@@ -116,7 +120,7 @@ impl<Input: Serialize + DeserializeOwned> InputPacket<Input> {
             steps.push(StampedInput { input: unpack(&input)?, stamp });
         }
         bits.finish()?;
-        Ok(Self { receipt, first, steps })
+        Ok(Self { receipt, backed, first, steps })
     }
 }
 
@@ -255,7 +259,7 @@ mod tests {
                 |(newest, first, steps)| {
                     let receipt =
                         Receipt { newest: Tick(newest), held: Span::ms(12), count: 63, buffer: Span::ms(52) };
-                    InputPacket { receipt, first: Step(first), steps }
+                    InputPacket { receipt, backed: first % 2 == 0, first: Step(first), steps }
                 },
             )
         })

@@ -64,6 +64,8 @@ pub struct Welcome<Level> {
 /// The front of a snapshot, which differs from guest to guest. The coded entities follow it.
 #[derive(Serialize, Deserialize)]
 pub struct SnapshotHead<Player> {
+    /// How many snapshots this guest was sent before it, modulo 256, so that it can count losses.
+    pub number: u8,
     /// How many ticks before this one its base is, or zero for none.
     pub base_age: u32,
     /// The same for the older baseline.

@@ -1,0 +1,78 @@
+//! What a guest gives out, besides frames.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use backswing_shared::{
+    Channel, CorrectionRecord, Decision, FrameRecord, HostTime, Id, Ruling, SeenRecord, Span, Step,
+};
+use bytes::Bytes;
+
+use crate::Figures;
+
+/// Something that happened to a guest. `Message` is the game's own.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum GuestEvent<Message> {
+    /// The host has given us a seat: the first time, or after a reconnection.
+    Joined {
+        /// Our player.
+        id: Id,
+        /// Our name, made unique.
+        name: String,
+    },
+    /// Our step made an attack. Show it now; the host's word comes as [`Ruled`](Self::Ruled).
+    Attacked(Seen),
+    /// On our screen, something struck our player or nearly did.
+    Threatened(Seen),
+    /// The host has decided something that concerns our player.
+    Ruled(Ruling),
+    /// A snapshot disagreed with our prediction.
+    Corrected(CorrectionRecord),
+    /// A snapshot newer than any before has arrived.
+    Received(Arrival),
+    /// A frame was drawn. Only with [`record_frames`](crate::GuestOptions::record_frames).
+    Drew(FrameRecord),
+    /// The game on the host sent this.
+    Message(Message),
+}
+
+/// A decision as the guest's own screen showed it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Seen {
+    /// The step.
+    pub step: Step,
+    /// The view at that step.
+    pub view: HostTime,
+    /// What we saw.
+    pub decision: Decision,
+}
+
+impl Seen {
+    /// Its line in a log.
+    pub fn record(&self) -> SeenRecord {
+        SeenRecord::new(self.step, self.view, &self.decision)
+    }
+}
+
+/// How one snapshot fared on its way.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Arrival {
+    /// When it arrived, on the guest's clock.
+    pub at: Duration,
+    /// The moment that it shows.
+    pub shows: HostTime,
+    /// How much longer it took than the fastest recent one.
+    pub lateness: Span,
+    /// How many were sent since the last newest, and are lost or still to come.
+    pub skipped: u32,
+}
+
+/// Everything that waits to be polled, and the counts that go with it.
+pub(crate) struct Outbox<Message> {
+    pub transmits: VecDeque<(Channel, Bytes)>,
+    pub events: VecDeque<GuestEvent<Message>>,
+    pub figures: Figures,
+}

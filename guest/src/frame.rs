@@ -1,0 +1,42 @@
+//! What to draw.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use backswing_shared::internal::MAX_EXTRAPOLATION;
+use backswing_shared::{Entity, Game, HostTime, Id, Span, Step, View};
+
+/// One picture: your own player in the present, and everyone else a little in the past.
+#[non_exhaustive]
+pub struct Frame<G: Game> {
+    /// Your own player, placed between steps, with any correction fading out. Draw this.
+    pub me: Entity<G::Look>,
+    /// Everyone else. [`View::entities`] lists them, and [`View::time`] is the moment shown.
+    pub view: View<G::Look>,
+    /// The events whose moment this frame is the first to reach.
+    pub events: Vec<G::Event>,
+    /// Your own player's state after your latest step, for a health bar or a cooldown.
+    pub player: G::Player,
+    /// The level.
+    pub level: Arc<G::Level>,
+    /// Every player's name.
+    pub names: Arc<BTreeMap<Id, String>>,
+    /// The number of your next step.
+    pub step: Step,
+    /// The newest snapshot held.
+    pub newest: HostTime,
+    /// How far the view lies behind a snapshot that comes as fast as any lately has.
+    pub buffer: Span,
+}
+
+impl<G: Game> Frame<G> {
+    /// Whether it is drawn past the newest snapshot, by guessing.
+    pub fn is_extrapolated(&self) -> bool {
+        self.view.time() > self.newest
+    }
+
+    /// Whether it is so far past that the guessing has stopped.
+    pub fn is_frozen(&self) -> bool {
+        self.view.time() > self.newest + MAX_EXTRAPOLATION
+    }
+}

@@ -1,0 +1,76 @@
+//! How a guest is set up.
+
+use std::time::Duration;
+
+use backswing_shared::internal::{Techniques, clean_name};
+use backswing_shared::{InputScheme, Playout, Prediction};
+
+/// A guest's settings. What isn't set here comes from the host's tuning.
+///
+/// ```
+/// # use backswing_guest::GuestOptions;
+/// # use backswing_shared::Playout;
+/// let options = GuestOptions::default().name("north").playout(Playout::Lean);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct GuestOptions {
+    pub(crate) name: String,
+    pub(crate) playout: Option<Playout>,
+    pub(crate) inputs: Option<InputScheme>,
+    pub(crate) prediction: Prediction,
+    pub(crate) record_frames: bool,
+    pub(crate) reconnect_for: Duration,
+    pub(crate) techniques: Techniques,
+}
+
+impl Default for GuestOptions {
+    fn default() -> Self {
+        Self {
+            name: "guest".to_owned(),
+            playout: None,
+            inputs: None,
+            prediction: Prediction::default(),
+            record_frames: false,
+            reconnect_for: Duration::from_secs(60),
+            techniques: Techniques::default(),
+        }
+    }
+}
+
+impl GuestOptions {
+    /// The name to ask for: up to 24 visible characters. The host adds a number if it is taken.
+    pub fn name(self, name: &str) -> Self {
+        Self { name: clean_name(name), ..self }
+    }
+
+    /// How to size the playout buffer.
+    pub fn playout(self, playout: Playout) -> Self {
+        Self { playout: Some(playout), ..self }
+    }
+
+    /// How to send steps.
+    pub fn inputs(self, inputs: InputScheme) -> Self {
+        Self { inputs: Some(inputs), ..self }
+    }
+
+    /// Where to draw the guest's own player.
+    pub fn prediction(self, prediction: Prediction) -> Self {
+        Self { prediction, ..self }
+    }
+
+    /// Whether to give a [`GuestEvent::Drew`](crate::GuestEvent::Drew) for every frame.
+    pub fn record_frames(self, record_frames: bool) -> Self {
+        Self { record_frames, ..self }
+    }
+
+    /// How long to go on trying after the connection fails: a minute by default.
+    pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
+        Self { reconnect_for, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn simulated(self, techniques: Techniques) -> Self {
+        Self { techniques, ..self }
+    }
+}

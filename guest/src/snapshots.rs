@@ -1,0 +1,91 @@
+//! The snapshots that have arrived: put together, decoded, and kept for a while.
+
+use std::sync::Arc;
+
+use backswing_shared::internal::{
+    Baselines, KEPT_TICKS, Malformed, Reassembler, Receipt, Snapshot, SnapshotHead, decode_snapshot,
+    unpack_front,
+};
+use backswing_shared::{Game, Span, Tick};
+
+pub(crate) struct Snapshots<G: Game> {
+    parts: Reassembler,
+    /// Oldest first, and in step with `held`.
+    ticks: Vec<Tick>,
+    held: Vec<Arc<Snapshot<G::Look>>>,
+    newest_arrived: Span,
+    count: u8,
+}
+
+/// A snapshot that has just become whole.
+pub(crate) struct Whole<Player> {
+    pub tick: Tick,
+    pub head: SnapshotHead<Player>,
+    pub is_newest: bool,
+}
+
+impl<G: Game> Snapshots<G> {
+    pub fn new() -> Self {
+        Self {
+            parts: Reassembler::default(),
+            ticks: Vec::new(),
+            held: Vec::new(),
+            newest_arrived: Span::ZERO,
+            count: 0,
+        }
+    }
+
+    pub fn handle_datagram(
+        &mut self,
+        now: Span,
+        datagram: &[u8],
+    ) -> Result<Option<Whole<G::Player>>, Malformed> {
+        let Some((tick, bytes)) = self.parts.insert(datagram)? else { return Ok(None) };
+        let Err(place) = self.ticks.binary_search(&tick) else { return Ok(None) };
+        let (head, entities) = unpack_front::<SnapshotHead<G::Player>>(&bytes)?;
+        let baseline = |age: u32| match age {
+            0 => Some(None),
+            _ => self.get(Tick(tick.0.checked_sub(age)?)).map(|base| Some(&**base)),
+        };
+        // Only a snapshot that is seconds late can name a baseline that we have let go.
+        let (Some(base), Some(older)) = (baseline(head.base_age), baseline(head.older_age)) else {
+            return Ok(None);
+        };
+        let snapshot = decode_snapshot(entities, tick, &Baselines { base, older })?;
+
+        let is_newest = place == self.ticks.len();
+        self.ticks.insert(place, tick);
+        self.held.insert(place, Arc::new(snapshot));
+        let newest = self.newest();
+        let expired = self.ticks.partition_point(|&old| newest.since(old) > KEPT_TICKS);
+        self.ticks.drain(..expired);
+        self.held.drain(..expired);
+
+        self.count = self.count.wrapping_add(1);
+        if is_newest {
+            self.newest_arrived = now;
+        }
+        Ok(Some(Whole { tick, head, is_newest }))
+    }
+
+    pub fn get(&self, tick: Tick) -> Option<&Arc<Snapshot<G::Look>>> {
+        self.held.get(self.ticks.binary_search(&tick).ok()?)
+    }
+
+    pub fn ticks(&self) -> &[Tick] {
+        &self.ticks
+    }
+
+    pub fn newest(&self) -> Tick {
+        self.ticks.last().copied().unwrap_or_default()
+    }
+
+    /// How long it is since a newer snapshot came.
+    pub fn silence(&self, now: Span) -> Span {
+        now - self.newest_arrived
+    }
+
+    pub fn receipt(&self, now: Span, buffer: Span) -> Receipt {
+        Receipt { newest: self.newest(), held: self.silence(now), count: self.count, buffer }
+    }
+}

@@ -1,0 +1,119 @@
+//! Checking view stamps. A stamp chooses what the host judges against, so it is only a claim.
+
+use backswing_shared::internal::{KEPT_TICKS, MAX_GLIDE_OVERRUN, MAX_PAIR_TICKS, Pair, SpeedLimit, Stamp};
+use backswing_shared::{HostTime, Span, Tick};
+
+/// How far ahead of the tick an honest view can be: a guest with no buffer and a fast clock,
+/// judged by a host that is running a few ticks late.
+const FUTURE_SLACK: Span = Span::ms(100);
+
+/// Checks one guest's stamps, in the order of their steps.
+pub(crate) struct ClaimCheck {
+    last_view: Option<HostTime>,
+    speed: SpeedLimit,
+}
+
+impl ClaimCheck {
+    pub fn new() -> Self {
+        Self { last_view: None, speed: SpeedLimit::for_host() }
+    }
+
+    /// Some steps were dropped, so the next view may be any distance on.
+    pub fn skip(&mut self) {
+        self.speed.restart();
+    }
+
+    /// Says what the stamp claims that can't be true. A refused stamp isn't held against later ones.
+    pub fn check(
+        &mut self,
+        stamp: &Stamp,
+        now: Tick,
+        was_sent: impl Fn(Tick) -> bool,
+    ) -> Result<(), &'static str> {
+        if stamp.view > now.time() + FUTURE_SLACK {
+            return Err("a view from the future");
+        }
+        if self.last_view.is_some_and(|last| stamp.view < last) {
+            return Err("a view that runs backward");
+        }
+        // What is too old to remember is also older than any cap, so it is never used.
+        if stamp.ticks().any(|tick| now.since(tick) <= KEPT_TICKS && !was_sent(tick)) {
+            return Err("a snapshot that this guest was never sent");
+        }
+        if !could_be_drawn(stamp) {
+            return Err("a blend of snapshots that no guest draws");
+        }
+        if stamp.jumped {
+            self.speed.restart();
+        }
+        if !self.speed.allows(stamp.view) {
+            return Err("a view that runs faster than a drawing clock");
+        }
+        self.last_view = Some(stamp.view);
+        Ok(())
+    }
+}
+
+/// Glides must be live, and each must start from where the one before it led. Otherwise a
+/// guest could stack one wrong guess on itself, and move a target anywhere.
+fn could_be_drawn(stamp: &Stamp) -> bool {
+    let is_narrow = |pair: Pair| pair.to.since(pair.from) <= MAX_PAIR_TICKS;
+    let mut reached = Tick(0);
+    let glides_follow = stamp.glides.iter().all(|glide| {
+        let follows = reached <= glide.left.to && glide.left.to < glide.onto.to;
+        reached = glide.onto.to;
+        follows
+            && is_narrow(glide.left)
+            && is_narrow(glide.onto)
+            && (Span::ZERO..=MAX_GLIDE_OVERRUN).contains(&glide.overrun())
+            && glide.at <= stamp.view
+            && glide.remaining(stamp.view) > Span::ZERO
+    });
+    glides_follow && reached <= stamp.pair.to && is_narrow(stamp.pair)
+}
+
+#[cfg(test)]
+mod tests {
+    use backswing_shared::internal::Glide;
+
+    use super::*;
+
+    fn pair(from: u32, to: u32) -> Pair {
+        Pair { from: Tick(from), to: Tick(to) }
+    }
+
+    fn stamp(view_ms: i64) -> Stamp {
+        Stamp { view: HostTime::START + Span::ms(view_ms), pair: pair(60, 62), ..Stamp::default() }
+    }
+
+    /// What the host says at 2 s of the second stamp, after an honest one at 1 s.
+    fn second(stamp_two: Stamp) -> Result<(), &'static str> {
+        let mut check = ClaimCheck::new();
+        let was_sent = |tick: Tick| tick.0.is_multiple_of(2) && tick.0 < 120;
+        check.check(&stamp(1000), Tick(120), was_sent).unwrap();
+        check.check(&stamp_two, Tick(120), was_sent)
+    }
+
+    #[test]
+    fn each_false_claim_is_named() {
+        let glide = Glide { left: pair(56, 58), onto: pair(60, 62), at: HostTime::START + Span::ms(1010) };
+        assert_eq!(second(Stamp { glides: vec![glide], ..stamp(1017) }), Ok(()));
+        for (claim, fault) in [
+            (stamp(2200), "future"),
+            (stamp(999), "backward"),
+            (stamp(1500), "faster"),
+            (Stamp { pair: pair(60, 61), ..stamp(1017) }, "never sent"),
+            (Stamp { pair: pair(60, 120), ..stamp(1017) }, "never sent"),
+            (Stamp { pair: pair(0, 62), ..stamp(1017) }, "blend"),
+            (Stamp { glides: vec![glide, glide], ..stamp(1017) }, "blend"),
+        ] {
+            assert!(second(claim).unwrap_err().contains(fault), "{fault}");
+        }
+    }
+
+    #[test]
+    fn a_declared_jump_may_go_forward_but_not_back() {
+        assert_eq!(second(Stamp { jumped: true, ..stamp(1900) }), Ok(()));
+        assert!(second(Stamp { jumped: true, ..stamp(900) }).is_err());
+    }
+}

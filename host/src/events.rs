@@ -1,0 +1,150 @@
+//! What a host gives out: messages to send, and news of what happened.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use backswing_shared::internal::{ToGuest, pack};
+use backswing_shared::{Channel, Game, Goodbye, HitRecord, HostTime, Id, Step, Tick};
+use bytes::Bytes;
+use serde::Serialize;
+
+/// One connection, as the transport knows it. A player that reconnects gets a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Peer(pub(crate) u64);
+
+/// Something for the transport to do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Transmit {
+    /// Send one whole message.
+    Message(Peer, Channel, Bytes),
+    /// Close the connection. The host has already forgotten it.
+    Close(Peer, Goodbye),
+}
+
+/// Something that happened on the host.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum HostEvent {
+    /// An attack or a threat was decided: a line for the hit log.
+    Decided(HitRecord),
+    /// Something that an operator would want to know.
+    Noticed(Notice),
+    /// The world can't be sent. No snapshot goes out until it shrinks.
+    WorldTooLarge(WorldTooLarge),
+    #[doc(hidden)]
+    Probe(Probe),
+}
+
+/// A world past the limits of a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorldTooLarge {
+    /// Too many entities, counting those removed in the last half second.
+    #[error("the world has {0} entities, and a snapshot holds {max}", max = backswing_shared::MAX_ENTITIES)]
+    Entities(usize),
+    /// Too many bytes.
+    #[error(
+        "a snapshot takes {0} bytes, and the limit is {max}; use fewer entities or smaller looks",
+        max = backswing_shared::internal::MAX_SNAPSHOT_BYTES
+    )]
+    Bytes(usize),
+}
+
+/// A line of `events.jsonl`. `Display` gives it as a sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Notice {
+    /// When.
+    #[serde(rename = "host_ms")]
+    pub at: HostTime,
+    /// Whom it is about, if anyone with a name.
+    pub guest: Option<String>,
+    /// What.
+    #[serde(flatten)]
+    pub what: Happening,
+}
+
+/// What a [`Notice`] says.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields' names say it all")]
+pub enum Happening {
+    /// A new guest has a seat.
+    Joined { player: Id },
+    /// A guest is back in its old seat.
+    Rejoined { player: Id },
+    /// A guest chose to go.
+    Left,
+    /// A guest's connection failed. Its seat is kept for a while.
+    Lost,
+    /// A connection was turned away, or a guest was thrown out.
+    Refused { cause: String },
+    /// Steps came too late, or faster than time allows.
+    StepsDropped { count: u32 },
+    /// A guest declared that its view leapt.
+    ViewJumped { step: Step },
+    /// A view stamp was not believed.
+    StampRefused { step: Step, cause: &'static str },
+    /// The governor changed a guest's snapshot rate.
+    SnapshotRate { hz: u32 },
+    /// The host itself was held up, and skipped these ticks.
+    Paused { ticks: u32 },
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let who = self.guest.as_deref().unwrap_or("a connection");
+        match &self.what {
+            Happening::Joined { .. } => write!(f, "{who} joined"),
+            Happening::Rejoined { .. } => write!(f, "{who} is back"),
+            Happening::Left => write!(f, "{who} left"),
+            Happening::Lost => write!(f, "{who} lost its connection"),
+            Happening::Refused { cause } => write!(f, "{who} was refused: {cause}"),
+            Happening::StepsDropped { count } => write!(f, "{count} steps of {who} were dropped"),
+            Happening::ViewJumped { step } => write!(f, "the view of {who} jumped at step {}", step.0),
+            Happening::StampRefused { step, cause } => write!(f, "step {} of {who} claims {cause}", step.0),
+            Happening::SnapshotRate { hz } => write!(f, "{who} now gets {hz} snapshots a second"),
+            Happening::Paused { ticks } => write!(f, "the host was held up, and skipped {ticks} ticks"),
+        }
+    }
+}
+
+/// What a simulation measures on the host.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Probe {
+    /// The first copy of a step has come.
+    Arrived { player: Id, step: Step, at: HostTime, by: Channel },
+    /// A step has moved its player.
+    Applied { player: Id, step: Step, tick: Tick },
+    /// The pacer has shown others all but this many of the steps applied.
+    Withheld { player: Id, steps: usize, tick: Tick },
+}
+
+/// Everything that waits to be polled.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pub transmits: VecDeque<Transmit>,
+    pub events: VecDeque<HostEvent>,
+    pub probed: bool,
+}
+
+impl Outbox {
+    pub fn tell<G: Game>(&mut self, peers: impl IntoIterator<Item = Peer>, message: &ToGuest<G>) {
+        let bytes = pack(message);
+        self.transmits
+            .extend(peers.into_iter().map(|peer| Transmit::Message(peer, Channel::Reliable, bytes.clone())));
+    }
+
+    pub fn notice(&mut self, at: HostTime, guest: Option<&str>, what: Happening) {
+        self.events.push_back(HostEvent::Noticed(Notice { at, guest: guest.map(str::to_owned), what }));
+    }
+
+    pub fn probe(&mut self, probe: Probe) {
+        if self.probed {
+            self.events.push_back(HostEvent::Probe(probe));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The host's core. It does no I/O and reads no clock.
+
+mod messages;
+mod tick;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backswing_shared::internal::Snapshot;
+use backswing_shared::{Game, HostTime, Id, Tick, View, World};
+
+use crate::HostOptions;
+use crate::allowance::Allowance;
+use crate::door::Door;
+use crate::events::{HostEvent, Outbox, Peer, Transmit};
+use crate::history::History;
+use crate::late_target::Held;
+use crate::seat::Seat;
+
+/// The authority of one match.
+///
+/// [`Server`](crate::Server) runs one over QUIC. To run one over anything else:
+///
+/// 1. Call [`handle_connect`](Self::handle_connect) for each connection that you trust, then
+///    [`handle_message`](Self::handle_message) for each of its messages, and
+///    [`handle_disconnect`](Self::handle_disconnect) at its end.
+/// 2. Call [`advance`](Self::advance) at [`next_tick`](Self::next_tick).
+/// 3. Drain [`poll_transmit`](Self::poll_transmit) and [`poll_event`](Self::poll_event).
+///
+/// `now` is always the time since the host was made.
+pub struct Host<G: Game> {
+    game: G,
+    options: HostOptions,
+    world: World<G>,
+    history: History<G::Look>,
+    door: Door<G::Player>,
+    /// Connections that have yet to say hello, and since when.
+    strangers: BTreeMap<Peer, HostTime>,
+    seats: BTreeMap<Peer, Seat<G>>,
+    last_peer: Peer,
+    held: Vec<Held<G>>,
+    too_large: bool,
+    /// Anyone can knock, so what is logged about that is limited.
+    refusal_notices: Allowance,
+    out: Outbox,
+}
+
+impl<G: Game> Host<G> {
+    /// A host with no guests, at time zero.
+    pub fn new(game: G, options: HostOptions) -> Self {
+        Self {
+            world: World::new(game.level()),
+            game,
+            history: History::new(),
+            door: Door::new(),
+            strangers: BTreeMap::new(),
+            seats: BTreeMap::new(),
+            last_peer: Peer(0),
+            held: Vec::new(),
+            too_large: false,
+            refusal_notices: Allowance::for_notices(),
+            out: Outbox { probed: options.probed, ..Outbox::default() },
+            options,
+        }
+    }
+
+    /// When [`advance`](Self::advance) next has something to do.
+    pub fn next_tick(&self) -> Duration {
+        self.world.tick().plus(1).time().since_start().to_duration()
+    }
+
+    /// The next thing to send.
+    pub fn poll_transmit(&mut self) -> Option<Transmit> {
+        self.out.transmits.pop_front()
+    }
+
+    /// The next thing that happened. Events wait until they are polled, so poll them all.
+    pub fn poll_event(&mut self) -> Option<HostEvent> {
+        self.out.events.pop_front()
+    }
+
+    /// The latest tick that has run.
+    pub fn tick(&self) -> Tick {
+        self.world.tick()
+    }
+
+    /// The settings that it was made with.
+    pub fn options(&self) -> &HostOptions {
+        &self.options
+    }
+
+    /// The world at present.
+    pub fn world(&self) -> &World<G> {
+        &self.world
+    }
+
+    /// The game and its world, to change between ticks.
+    pub fn game_mut(&mut self) -> (&mut G, &mut World<G>) {
+        (&mut self.game, &mut self.world)
+    }
+
+    /// The player and name of each guest.
+    pub fn guests(&self) -> impl Iterator<Item = (Id, &str)> {
+        self.seats.values().map(|seat| (seat.id(), seat.pass.name.as_str()))
+    }
+
+    /// Everything as it was at a moment of the last five seconds, with players at the positions
+    /// that others are shown.
+    pub fn view_at(&self, time: HostTime) -> View<G::Look> {
+        self.history.view_at(None, time)
+    }
+
+    #[doc(hidden)]
+    pub fn present(&self) -> Arc<Snapshot<G::Look>> {
+        self.history.present().clone()
+    }
+
+    fn seat_of(&self, id: Id) -> Option<(Peer, &Seat<G>)> {
+        self.seats.iter().find(|(_, seat)| seat.id() == id).map(|(peer, seat)| (*peer, seat))
+    }
+}

@@ -1,0 +1,93 @@
+//! How a host is set up.
+
+use std::time::Duration;
+
+use backswing_shared::internal::{LONGEST_SETTING, Techniques};
+use backswing_shared::{DodgeRule, LateTarget, MaxRewind, TICKS_PER_SECOND, Tuning};
+
+/// The most guests that any host takes.
+pub const MAX_GUESTS: usize = 1024;
+
+/// A host's settings. Start from the default, and set what you need.
+///
+/// ```
+/// # use backswing_host::HostOptions;
+/// # use backswing_shared::MaxRewind;
+/// let options = HostOptions::default().max_rewind(MaxRewind::Auto).max_guests(4);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct HostOptions {
+    pub(crate) tuning: Tuning,
+    snapshot_rate: Option<u32>,
+    max_rewind: Option<MaxRewind>,
+    pub(crate) dodge_rule: DodgeRule,
+    pub(crate) late_target: LateTarget,
+    pub(crate) max_guests: usize,
+    pub(crate) techniques: Techniques,
+    pub(crate) probed: bool,
+}
+
+impl Default for HostOptions {
+    fn default() -> Self {
+        Self {
+            tuning: Tuning::default(),
+            snapshot_rate: None,
+            max_rewind: None,
+            dodge_rule: DodgeRule::default(),
+            late_target: LateTarget::default(),
+            max_guests: 64,
+            techniques: Techniques::default(),
+            probed: false,
+        }
+    }
+}
+
+impl HostOptions {
+    /// The defaults for this host and its guests. Other settings override it, in any order.
+    pub fn tuning(self, tuning: Tuning) -> Self {
+        Self { tuning, ..self }
+    }
+
+    /// Snapshots a second, held within 1 to 60.
+    pub fn snapshot_rate(self, rate: u32) -> Self {
+        Self { snapshot_rate: Some(rate.clamp(1, TICKS_PER_SECOND)), ..self }
+    }
+
+    /// How far back to look when judging, held within a second.
+    pub fn max_rewind(self, cap: MaxRewind) -> Self {
+        Self { max_rewind: Some(cap), ..self }
+    }
+
+    /// Whose picture decides whether a threat struck.
+    pub fn dodge_rule(self, dodge_rule: DodgeRule) -> Self {
+        Self { dodge_rule, ..self }
+    }
+
+    /// What to do when an attack's target is a player whose steps are late.
+    pub fn late_target(self, late_target: LateTarget) -> Self {
+        Self { late_target, ..self }
+    }
+
+    /// How many guests may play at once: 64 by default, and at most [`MAX_GUESTS`].
+    pub fn max_guests(self, max_guests: usize) -> Self {
+        Self { max_guests: max_guests.min(MAX_GUESTS), ..self }
+    }
+
+    /// The cap that is the same for every guest, or nothing if it is automatic.
+    pub fn fixed_cap(&self) -> Option<Duration> {
+        match self.max_rewind.unwrap_or(self.tuning.max_rewind()) {
+            MaxRewind::Fixed(cap) => Some(cap.min(LONGEST_SETTING)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn snapshots_per_second(&self) -> u32 {
+        self.snapshot_rate.unwrap_or(self.tuning.snapshot_rate())
+    }
+
+    #[doc(hidden)]
+    pub fn simulated(self, techniques: Techniques) -> Self {
+        Self { techniques, probed: true, ..self }
+    }
+}

@@ -1,0 +1,231 @@
+//! All that the host keeps for one guest, and that guest's part in a tick.
+
+use backswing_shared::internal::{InputPacket, Malformed, SnapshotHead, StampedInput, Technique};
+use backswing_shared::{
+    Channel, DodgeRule, Entity, Game, HitRecord, HostTime, Id, LateTarget, Span, Step, Tick, Verdict, World,
+};
+
+use crate::HostOptions;
+use crate::allowance::Allowance;
+use crate::claims::ClaimCheck;
+use crate::door::Pass;
+use crate::events::{Happening, Outbox, Probe};
+use crate::feed::Feed;
+use crate::history::History;
+use crate::intake::Intake;
+use crate::late_target::{Held, Trail};
+use crate::pacer::Pacer;
+use crate::referee::{Played, Referee, Sweep, automatic_cap};
+
+/// A guest sends 60 messages a second, and ten seconds' worth can arrive at once after a stall.
+/// These leave several times that for the game's own.
+const MESSAGES_PER_SECOND: i64 = 500;
+const MESSAGE_BURST: i64 = 2000;
+const BYTES_PER_SECOND: i64 = 125_000;
+const BYTE_BURST: i64 = 1_000_000;
+
+pub(crate) struct Seat<G: Game> {
+    pub pass: Pass,
+    pub feed: Feed,
+    pub trail: Trail,
+    /// The step after the guest's last, once it has said that it is leaving.
+    pub leaving_at: Option<Step>,
+    first_step: Step,
+    intake: Intake<G::Input>,
+    claims: ClaimCheck,
+    pacer: Pacer<G::Look>,
+    sweep: Sweep<G::Look>,
+    /// This tick's steps, between moving the player and being judged.
+    played: Vec<Played<G>>,
+    announced_rate: u32,
+    messages: Allowance,
+    bytes: Allowance,
+    notices: Allowance,
+}
+
+impl<G: Game> Seat<G> {
+    pub fn new(
+        pass: Pass,
+        player: &G::Player,
+        first_step: Step,
+        options: &HostOptions,
+        now: HostTime,
+    ) -> Self {
+        let rate = options.snapshots_per_second();
+        Self {
+            feed: Feed::new(rate, options.techniques.has(Technique::Governor), now),
+            trail: Trail::default(),
+            leaving_at: None,
+            first_step,
+            intake: Intake::new(first_step),
+            claims: ClaimCheck::new(),
+            pacer: Pacer::new(G::show(pass.id, player)),
+            sweep: Sweep::new(now),
+            played: Vec::new(),
+            announced_rate: rate,
+            messages: Allowance::new(MESSAGES_PER_SECOND, MESSAGE_BURST),
+            bytes: Allowance::new(BYTES_PER_SECOND, BYTE_BURST),
+            notices: Allowance::for_notices(),
+            pass,
+        }
+    }
+
+    pub fn id(&self) -> Id {
+        self.pass.id
+    }
+
+    /// Counts a message against the guest's limits.
+    pub fn admit_message(&mut self, now: HostTime, length: usize) -> Result<(), Malformed> {
+        let allowed = self.messages.spend(now, 1) && self.bytes.spend(now, length);
+        allowed.then_some(()).ok_or(Malformed("more messages or bytes than the rate limit allows"))
+    }
+
+    pub fn handle_inputs(
+        &mut self,
+        now: HostTime,
+        by: Channel,
+        bytes: &[u8],
+        out: &mut Outbox,
+    ) -> Result<(), Malformed> {
+        let packet = InputPacket::<G::Input>::decode(bytes)?;
+        self.feed.handle_receipt(now, &packet.receipt)?;
+        for (index, input) in (0..).zip(packet.steps) {
+            let step = packet.first.plus(index);
+            if self.intake.offer(step, input, packet.backed) {
+                out.probe(Probe::Arrived { player: self.id(), step, at: now, by });
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the player by every step that is ready, `elapsed` ticks after the last time.
+    pub fn play(
+        &mut self,
+        level: &G::Level,
+        player: &mut G::Player,
+        tick: Tick,
+        elapsed: u32,
+        out: &mut Outbox,
+    ) {
+        let (mut expected, dropped) = (self.intake.next(), self.intake.dropped());
+        let steps = self.intake.take(elapsed);
+        if self.intake.dropped() > dropped {
+            self.claims.skip();
+            self.notice(tick, Happening::StepsDropped { count: self.intake.dropped() - dropped }, out);
+        }
+        for (step, StampedInput { input, stamp }) in steps {
+            if std::mem::replace(&mut expected, step.plus(1)) != step {
+                self.claims.skip();
+            }
+            let claim = self.claims.check(&stamp, tick, |tick| self.feed.was_sent(tick));
+            match claim {
+                Err(cause) => self.notice(tick, Happening::StampRefused { step, cause }, out),
+                Ok(()) if stamp.jumped => self.notice(tick, Happening::ViewJumped { step }, out),
+                Ok(()) => {}
+            }
+            let before = player.clone();
+            G::step(level, player, &input);
+            out.probe(Probe::Applied { player: self.id(), step, tick });
+
+            let shown = G::show(self.id(), player);
+            let made_at = stamp.view + self.feed.buffer() + self.feed.round_trip() / 2;
+            self.trail.push(made_at, shown.pos);
+            self.pacer.push(tick, shown);
+            self.played.push(Played { step, input, stamp, claim, before, after: player.clone(), made_at });
+        }
+    }
+
+    /// The player as others see it in this tick.
+    pub fn show(
+        &mut self,
+        player: &G::Player,
+        tick: Tick,
+        options: &HostOptions,
+        out: &mut Outbox,
+    ) -> Entity<G::Look> {
+        let truth = G::show(self.id(), player);
+        let paced = self.pacer.show(tick, truth.clone());
+        out.probe(Probe::Withheld { player: self.id(), steps: self.pacer.withheld(), tick });
+        let mut shown = if options.techniques.has(Technique::Pacing) { paced } else { truth };
+        shown.id = self.id();
+        shown
+    }
+
+    /// Judges the steps just played. An attack that must wait for its target goes to `held`.
+    pub fn judge(
+        &mut self,
+        world: &World<G>,
+        history: &History<G::Look>,
+        options: &HostOptions,
+        held: &mut Vec<Held<G>>,
+    ) -> Vec<HitRecord> {
+        let id = self.id();
+        let cap = options.fixed_cap().map_or_else(|| automatic_cap(&self.feed), Span::from);
+        let referee = Referee::<G> { level: world.level(), history, id, name: &self.pass.name, cap };
+        let dodges_as_seen = options.dodge_rule == DodgeRule::Seen;
+        let mut records = Vec::new();
+
+        for played in &self.played {
+            let picture = referee.picture(played);
+            for (index, record) in referee.attacks(played, &picture).into_iter().enumerate() {
+                let waits = options.late_target == LateTarget::Wait
+                    && !matches!(record.decision.verdict, Verdict::Void | Verdict::Refused);
+                match record.decision.target.filter(|&target| waits && world.player(target).is_some()) {
+                    Some(target) => held.push(Held::new(record, target, index, played, &picture)),
+                    None => records.push(record),
+                }
+            }
+            if dodges_as_seen {
+                records.extend(referee.threats(&mut self.sweep, played, picture));
+            } else {
+                self.sweep.claimed = played.stamp.view;
+            }
+        }
+        if let Some(player) = world.player(id) {
+            let next = self.intake.next();
+            records.extend(if dodges_as_seen {
+                referee.threats_while_silent(&mut self.sweep, next, player)
+            } else {
+                let before = self.played.first().map_or(player, |first| &first.before);
+                referee.threats_now(Step(next.0.saturating_sub(1)), self.sweep.claimed, [before, player])
+            });
+        }
+        self.played.clear();
+        records
+    }
+
+    /// The front of this guest's snapshot.
+    pub fn head<'a>(&self, player: &'a G::Player, tick: Tick) -> SnapshotHead<&'a G::Player> {
+        let [base_age, older_age] =
+            self.feed.baselines(tick).map(|base| base.map_or(0, |base| tick.since(base)));
+        SnapshotHead {
+            number: self.feed.sent_count() as u8,
+            base_age,
+            older_age,
+            next_step: self.intake.next(),
+            dropped_steps: self.intake.dropped(),
+            player,
+        }
+    }
+
+    pub fn announce_rate(&mut self, tick: Tick, out: &mut Outbox) {
+        let hz = self.feed.rate(tick.time());
+        if std::mem::replace(&mut self.announced_rate, hz) != hz {
+            self.notice(tick, Happening::SnapshotRate { hz }, out);
+        }
+    }
+
+    /// Once a leaving guest's last step is in, how many were applied in all.
+    pub fn take_farewell(&mut self) -> Option<u32> {
+        let next = self.intake.next();
+        self.leaving_at
+            .take_if(|end| next >= *end)
+            .map(|_| next.since(self.first_step) - self.intake.dropped())
+    }
+
+    fn notice(&mut self, tick: Tick, what: Happening, out: &mut Outbox) {
+        if self.notices.spend(tick.time(), 1) {
+            out.notice(tick.time(), Some(&self.pass.name), what);
+        }
+    }
+}

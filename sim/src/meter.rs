@@ -1,0 +1,108 @@
+//! Holding what a guest drew against what really happened.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use backswing_guest::Frame;
+use backswing_shared::internal::{MAX_EXTRAPOLATION, Snapshot, view_between};
+use backswing_shared::{Entity, Game, HostTime, Span, UNITS_PER_PX, View};
+
+/// A drawn position further than this from the truth is off.
+const TOLERANCE: i32 = 2 * UNITS_PER_PX;
+
+/// A move of over this many times an entity's top speed is a jump.
+const JUMP_SPEED: f64 = 3.0;
+/// The return from a longer freeze than this is expected to jump.
+const LONG_FREEZE: Span = Span::ms(1000);
+
+/// Longer than any view lags.
+const TRUTH_TICKS: usize = 10 * 60;
+
+/// The host's snapshot of each recent tick.
+pub(crate) struct Truth<Look>(VecDeque<Arc<Snapshot<Look>>>);
+
+impl<Look> Truth<Look> {
+    pub fn new(first: Arc<Snapshot<Look>>) -> Self {
+        Self([first].into())
+    }
+
+    pub fn push(&mut self, snapshot: Arc<Snapshot<Look>>) {
+        if self.0.len() == TRUTH_TICKS {
+            self.0.pop_front();
+        }
+        self.0.push_back(snapshot);
+    }
+
+    fn at(&self, time: HostTime) -> View<Look> {
+        let after = self.0.partition_point(|snapshot| snapshot.tick.time() < time).min(self.0.len() - 1);
+        view_between(None, time, self.0[after.saturating_sub(1)].clone(), self.0[after].clone())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Meter {
+    frames: u64,
+    view_age: Span,
+    positions: u64,
+    off: u64,
+    pub jumps: u64,
+    last: Option<LastFrame>,
+}
+
+struct LastFrame {
+    at: HostTime,
+    newest: HostTime,
+    /// Each with its top speed in place of its look.
+    drawn: Vec<Entity<Option<f64>>>,
+}
+
+impl Meter {
+    pub fn measure<G: Game>(&mut self, now: HostTime, frame: &Frame<G>, truth: &Truth<G::Look>) {
+        self.frames += 1;
+        self.view_age += now - frame.view.time();
+
+        let truth = truth.at(frame.view.time());
+        let mut real = truth.entities().peekable();
+        let mut drawn = Vec::new();
+        for entity in frame.view.entities() {
+            while real.next_if(|real| real.id < entity.id).is_some() {}
+            let real = real.next_if(|real| real.id == entity.id);
+            self.positions += 1;
+            let error = real.map(|real| real.pos - entity.pos);
+            self.off += u64::from(error.is_none_or(|error| error.dot(error) > i64::from(TOLERANCE).pow(2)));
+            // A drawn look lags by up to a snapshot, so a roll may have begun that it doesn't show yet.
+            let top_speed = faster(G::top_speed(entity.look), real.and_then(|real| G::top_speed(real.look)));
+            drawn.push(Entity::new(entity.id, entity.pos, top_speed).with_teleports(entity.teleports));
+        }
+
+        let last = self
+            .last
+            .take()
+            .filter(|last| frame.view.time() - last.newest <= MAX_EXTRAPOLATION + LONG_FREEZE);
+        self.jumps +=
+            u64::from(last.is_some_and(|last| drawn.iter().any(|entity| last.jumps_to(entity, now))));
+        self.last = Some(LastFrame { at: now, newest: frame.newest, drawn });
+    }
+
+    pub fn view_age_ms(&self) -> f64 {
+        self.view_age.as_ms() / self.frames.max(1) as f64
+    }
+
+    pub fn off_share(&self) -> f64 {
+        self.off as f64 / self.positions.max(1) as f64
+    }
+}
+
+impl LastFrame {
+    fn jumps_to(&self, entity: &Entity<Option<f64>>, now: HostTime) -> bool {
+        let Ok(index) = self.drawn.binary_search_by_key(&entity.id, |before| before.id) else { return false };
+        let before = &self.drawn[index];
+        let [x, y] = (entity.pos - before.pos).to_px();
+        let too_far = |top_speed| x.hypot(y) > JUMP_SPEED * top_speed * (now - self.at).as_secs();
+        before.teleports == entity.teleports && faster(before.look, entity.look).is_some_and(too_far)
+    }
+}
+
+fn faster(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+    one.into_iter().chain(other).reduce(f64::max)
+}

@@ -1,0 +1,107 @@
+//! What a simulation gives back.
+
+use backswing_guest::{Arrival, ConnectionError, Summary};
+use backswing_host::{Notice, WorldTooLarge};
+use backswing_netem::LinkControl;
+use backswing_shared::{
+    CorrectionRecord, FrameRecord, Goodbye, HitRecord, HostTime, Id, LogError, Ruling, SeenRecord,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::StepTimes;
+
+/// A finished match.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// Every decision of the host, in order: the lines of `hits.jsonl`.
+    pub decisions: Vec<HitRecord>,
+    /// The lines of `events.jsonl`.
+    pub notices: Vec<Notice>,
+    /// The host's own picture at each tick, if frames were asked for.
+    pub frames: Vec<FrameRecord>,
+    /// In the order that they were added.
+    pub guests: Vec<GuestRun>,
+}
+
+/// One guest's side of a [`Run`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GuestRun {
+    /// Its player.
+    pub id: Id,
+    /// Its figures: `summary.json`.
+    pub summary: SimSummary,
+    /// Its attacks, as it saw them.
+    pub attacks: Vec<SeenRecord>,
+    /// What it saw strike it, or nearly do so.
+    pub threats: Vec<SeenRecord>,
+    /// The snapshots that disagreed with its prediction.
+    pub corrections: Vec<CorrectionRecord>,
+    /// The host's verdicts, and when each reached it.
+    pub rulings: Vec<(HostTime, Ruling)>,
+    /// Each snapshot that was the newest when it came.
+    pub arrivals: Vec<Arrival>,
+    /// What became of each step, by its number.
+    pub steps: Vec<StepTimes>,
+    /// What it drew, if frames were asked for.
+    pub frames: Vec<FrameRecord>,
+    /// Its link, which knows how many packets it carried and lost.
+    pub link: LinkControl,
+    /// How its match ended.
+    pub ending: Result<Goodbye, ConnectionError>,
+}
+
+/// A guest's own figures, and those that need the host's clock and truth as well.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SimSummary {
+    /// What a guest on a real socket would report too.
+    #[serde(flatten)]
+    pub guest: Summary,
+    /// The mean of the host's present less the drawn time.
+    pub view_age_ms: f64,
+    /// The share of drawn positions over 2 px from where the entity was at the drawn time.
+    pub off_share: f64,
+    /// Frames in which something moved over three times as far as its top speed allows.
+    pub jumps: u64,
+    /// From making a step to its first arrival at the host.
+    pub input_delay_ms: Percentiles,
+    /// From applying a step to showing it to others.
+    pub pacing_ms: Percentiles,
+}
+
+/// The spread of a delay, in milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Percentiles {
+    /// The median.
+    pub p50: f64,
+    /// All but the worst one in a hundred.
+    pub p99: f64,
+    /// The worst.
+    pub max: f64,
+}
+
+/// Why a simulation didn't run to its end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimError {
+    /// A guest never got a seat.
+    #[error("{name} couldn't join: {cause}")]
+    Join {
+        /// Which.
+        name: String,
+        /// Why.
+        cause: ConnectionError,
+    },
+    /// The game made more than a snapshot can hold.
+    #[error(transparent)]
+    WorldTooLarge(#[from] WorldTooLarge),
+    /// The run's files couldn't be written.
+    #[error(transparent)]
+    Log(#[from] LogError),
+    /// The runtime or an endpoint couldn't be made.
+    #[error("can't start the simulation: {0}")]
+    Start(#[from] std::io::Error),
+}

@@ -1,0 +1,135 @@
+//! Running a simulation: the host's loop, and what it shares with the guests' tasks.
+
+mod seat;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::rc::Rc;
+use std::time::Duration;
+
+use backswing_host::internal::Probe;
+use backswing_host::{Host, HostEvent, HostLog, Server};
+use backswing_netem::MemoryNetwork;
+use backswing_shared::internal::{Clock, QuicSetup, WhenFull};
+use backswing_shared::{FrameRecord, Game, Goodbye, Id, Identity, Invite, TICKS_PER_SECOND};
+use tokio::sync::watch;
+use tokio::task::spawn_local;
+
+use crate::meter::Truth;
+use crate::sim::Plan;
+use crate::steps::StepLedger;
+use crate::{Run, Sim, SimError};
+
+/// It exists only in memory.
+const HOST_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 1);
+
+/// What every task of one simulation can see.
+struct Stage<G: Game> {
+    plan: Plan,
+    clock: Clock,
+    network: MemoryNetwork,
+    invite: Invite,
+    truth: RefCell<Truth<G::Look>>,
+    ledgers: RefCell<BTreeMap<Id, StepLedger>>,
+    /// Becomes true if the run is to end early.
+    cut_short: watch::Sender<bool>,
+}
+
+impl Plan {
+    /// The host is endpoint zero.
+    fn setup(&self, endpoint: u64) -> QuicSetup {
+        let mut seed = [0; 32];
+        seed[..8].copy_from_slice(&self.seed.to_le_bytes());
+        seed[8..16].copy_from_slice(&endpoint.to_le_bytes());
+        QuicSetup { techniques: self.techniques, seed: Some(seed) }
+    }
+
+    fn open_log(&self) -> Result<Option<HostLog>, SimError> {
+        let Some(folder) = &self.out else { return Ok(None) };
+        let log = HostLog::create_with(folder, WhenFull::Wait)?;
+        Ok(Some(if self.frames { log.with_frames()? } else { log }))
+    }
+}
+
+pub(crate) async fn run<G: Game>(Sim { game, guests, mut plan }: Sim<G>) -> Result<Run, SimError> {
+    let (clock, network) = (Clock::start(), MemoryNetwork::new());
+    let identity = Identity::from_parts([1; 32], [2; 16]).map_err(io::Error::other)?;
+    let host = Host::new(game, plan.host.clone().simulated(plan.techniques));
+    let truth = RefCell::new(Truth::new(host.present()));
+    let mut server =
+        Server::with_setup(host, network.bind(HOST_ADDRESS)?.into(), &identity, plan.setup(0), clock)?;
+    let mut log = plan.open_log()?;
+    let mut progress = plan.progress.take();
+
+    let invite = identity.invite(HOST_ADDRESS);
+    let (ledgers, cut_short) = (RefCell::default(), watch::Sender::new(false));
+    let stage = Rc::new(Stage { plan, clock, network, invite, truth, ledgers, cut_short });
+    let tasks: Vec<_> = (1..)
+        .zip(guests)
+        .map(|(number, guest)| spawn_local(seat::play(stage.clone(), number, guest)))
+        .collect();
+
+    let mut run = Run { decisions: Vec::new(), notices: Vec::new(), frames: Vec::new(), guests: Vec::new() };
+    let is_over = || clock.now() >= stage.plan.duration || *stage.cut_short.borrow();
+    while !(is_over() && tasks.iter().all(|task| task.is_finished())) {
+        stage.plan.host_pauses.around(clock, server.tick()).await;
+        let host = server.host();
+        stage.take_tick(host, log.as_mut(), &mut run)?;
+        if let Some(progress) = progress.as_mut().filter(|_| host.tick().0.is_multiple_of(TICKS_PER_SECOND))
+            && !progress(clock.now())
+        {
+            stage.cut_short.send_replace(true);
+        }
+    }
+    server.close(Goodbye::MatchOver).await;
+    log.map_or(Ok(()), HostLog::finish)?;
+    for task in tasks {
+        // A pilot's failed assertion is the test's own.
+        run.guests.push(task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?);
+    }
+    Ok(run)
+}
+
+impl<G: Game> Stage<G> {
+    fn take_tick(
+        &self,
+        host: &mut Host<G>,
+        mut log: Option<&mut HostLog>,
+        run: &mut Run,
+    ) -> Result<(), SimError> {
+        self.truth.borrow_mut().push(host.present());
+        log.iter_mut().for_each(|log| log.record_tick(host));
+        let keep = self.plan.keep_records;
+        if keep && self.plan.frames {
+            run.frames.push(FrameRecord::of_host::<G>(&host.view_at(host.tick().time())));
+        }
+        while let Some(event) = host.poll_event() {
+            log.iter_mut().for_each(|log| log.record(&event));
+            match event {
+                HostEvent::Decided(record) if keep => run.decisions.push(record),
+                HostEvent::Noticed(notice) if keep => run.notices.push(notice),
+                HostEvent::WorldTooLarge(error) => return Err(error.into()),
+                HostEvent::Probe(probe) => {
+                    let (Probe::Arrived { player, .. }
+                    | Probe::Applied { player, .. }
+                    | Probe::Withheld { player, .. }) = probe;
+                    self.ledgers.borrow_mut().entry(player).or_default().handle_probe(probe);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until `time`, or until the run is cut short.
+    async fn until(&self, time: Duration) {
+        let mut cut_short = self.cut_short.subscribe();
+        tokio::select! {
+            biased;
+            () = self.clock.sleep_until(time) => {}
+            _ = cut_short.wait_for(|&cut| cut) => {}
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Setting a simulation up.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use backswing_host::HostOptions;
+use backswing_shared::Game;
+use backswing_shared::internal::{Technique, Techniques};
+
+use crate::pause::Pauses;
+use crate::{Run, SimError, SimGuest, runner};
+
+/// A match to run in virtual time.
+#[must_use]
+pub struct Sim<G: Game> {
+    pub(crate) game: G,
+    pub(crate) guests: Vec<SimGuest<G>>,
+    pub(crate) plan: Plan,
+}
+
+/// The settings that don't depend on the game.
+pub(crate) struct Plan {
+    pub host: HostOptions,
+    pub seed: u64,
+    pub duration: Duration,
+    pub out: Option<PathBuf>,
+    pub frames: bool,
+    pub keep_records: bool,
+    pub host_pauses: Pauses,
+    pub techniques: Techniques,
+    pub progress: Option<Box<dyn FnMut(Duration) -> bool>>,
+}
+
+impl<G: Game> Sim<G> {
+    /// Ten seconds of `game`, with seed 1 and no guests yet.
+    pub fn new(game: G) -> Self {
+        let plan = Plan {
+            host: HostOptions::default(),
+            seed: 1,
+            duration: Duration::from_secs(10),
+            out: None,
+            frames: false,
+            keep_records: true,
+            host_pauses: Pauses::default(),
+            techniques: Techniques::default(),
+            progress: None,
+        };
+        Self { game, guests: Vec::new(), plan }
+    }
+
+    /// Adds a guest. Unless it has a name, it is `bot-1`, `bot-2` and so on.
+    pub fn guest(mut self, guest: SimGuest<G>) -> Self {
+        self.guests.push(guest);
+        self
+    }
+
+    /// The host's settings.
+    pub fn host(mut self, options: HostOptions) -> Self {
+        self.plan.host = options;
+        self
+    }
+
+    /// Decides the luck of every link.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.plan.seed = seed;
+        self
+    }
+
+    /// When, on the host's clock, the guests stop. The run goes on until they have their last verdicts.
+    pub fn duration(mut self, duration: Duration) -> Self {
+        self.plan.duration = duration;
+        self
+    }
+
+    /// Also writes the run's files to a folder, as a real run would.
+    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.plan.out = Some(folder.into());
+        self
+    }
+
+    /// Whether to record every frame.
+    pub fn frames(mut self, frames: bool) -> Self {
+        self.plan.frames = frames;
+        self
+    }
+
+    /// Whether the [`Run`] holds records as well as summaries. Without them, memory stays flat.
+    pub fn keep_records(mut self, keep_records: bool) -> Self {
+        self.plan.keep_records = keep_records;
+        self
+    }
+
+    /// Freezes the host's process for `length`, from `at`.
+    pub fn pause_host(mut self, at: Duration, length: Duration) -> Self {
+        self.plan.host_pauses.add(at, length);
+        self
+    }
+
+    /// Calls `progress` with the host's time, once in each simulated second.
+    /// If it gives false, the guests leave early.
+    pub fn on_progress(mut self, progress: impl FnMut(Duration) -> bool + 'static) -> Self {
+        self.plan.progress = Some(Box::new(progress));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn without(mut self, technique: Technique) -> Self {
+        self.plan.techniques = self.plan.techniques.without(technique);
+        self
+    }
+
+    /// Runs the match to its end.
+    ///
+    /// # Panics
+    ///
+    /// Inside an async runtime, because it starts its own.
+    pub fn run(self) -> Result<Run, SimError> {
+        // The clock must be paused from the start, or quinn's timers differ from run to run.
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?;
+        tokio::task::LocalSet::new().block_on(&runtime, runner::run(self))
+    }
+}
