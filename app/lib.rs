@@ -1,3 +1,19 @@
-//! The executables.
+//! Backswing's executables.
+//!
+//! This library is internal: anything here can change in any release. A game depends on
+//! `backswing-shared`, `backswing-host` and `backswing-guest`, and tests with `backswing-sim`.
 
+pub mod bots_tool;
+pub mod cli;
+mod demo;
+mod flags;
+pub mod host_tool;
+mod invites;
+mod join;
+mod launcher;
 pub mod netem_tool;
+mod progress;
+mod report;
+mod sim_tool;
+mod stop;
+mod terminal;

@@ -1,21 +1,20 @@
 //! `backswing-netem`: puts a bad link in front of any UDP game, or describes one.
 
-use std::io::{self, ErrorKind, Write};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::io::ErrorKind;
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Context;
 use backswing_netem::{Counts, Description, Link, Luck, Relay, RelayConfig, RelayStats, describe};
 use backswing_shared::parse_duration;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 use tokio::time::{Instant, MissedTickBehavior};
-use tracing_subscriber::EnvFilter;
+
+use crate::flags::parse_socket_address;
+use crate::stop::Stop;
+use crate::terminal::{self, WrongCall, block_on, note, print};
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
-
-/// The exit status that clap also uses.
-const WRONG_CALL: u8 = 2;
 
 const LINKS_AND_EXAMPLES: &str = "\
 A link is a preset, settings, or a preset and then settings, separated by commas.
@@ -51,10 +50,10 @@ enum Command {
 #[derive(Args)]
 struct RelayArgs {
     /// Where clients connect instead of the server; port 0 picks a free port
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = parse_socket_address)]
     listen: SocketAddr,
     /// Where the game's server listens
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = parse_socket_address)]
     to: SocketAddr,
     /// The link that each client gets
     #[arg(long)]
@@ -84,33 +83,10 @@ struct DescribeArgs {
 
 /// Runs the executable.
 pub fn main() -> ExitCode {
-    let outcome = match parse_arguments().command {
-        Command::Relay(args) => relay(args),
+    terminal::run(|cli: Cli| match cli.command {
+        Command::Relay(args) => relay(&args),
         Command::Describe(args) => describe_link(&args),
-    };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    note(&format!("error: {error:#}"));
-    match error.downcast_ref::<io::Error>() {
-        Some(error) if error.kind() == ErrorKind::InvalidInput => ExitCode::from(WRONG_CALL),
-        _ => ExitCode::FAILURE,
-    }
-}
-
-fn parse_arguments() -> Cli {
-    // clap echoes a bad value as it is, and the terminal would obey it.
-    if let Some(argument) = std::env::args_os().find(|arg| arg.to_string_lossy().contains(char::is_control)) {
-        let cause = format!("the argument {argument:?} holds a control character");
-        Cli::command().error(clap::error::ErrorKind::InvalidValue, cause).exit();
-    }
-    Cli::parse()
-}
-
-/// Of a name's addresses, an IPv4 one is the likeliest to have a game behind it.
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let addresses = text
-        .to_socket_addrs()
-        .map_err(|error| format!("{error}; expected HOST:PORT, such as 127.0.0.1:7000"))?;
-    addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+    })
 }
 
 fn describe_link(args: &DescribeArgs) -> anyhow::Result<()> {
@@ -134,26 +110,24 @@ fn description_table(description: &Description) -> String {
     table
 }
 
-fn relay(args: RelayArgs) -> anyhow::Result<()> {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_target(false)
-        .without_time()
-        .log_internal_errors(false)
-        .init();
+fn relay(args: &RelayArgs) -> anyhow::Result<()> {
+    terminal::start_logging(tracing::Level::INFO);
+    let stop = Stop::on_signals()?;
     let mut config = RelayConfig::new(args.listen, args.to, args.link.clone());
     config.seed = args.seed;
     config.max_clients = args.max_clients.into();
-    let relay = Relay::start(config).with_context(|| format!("can't relay from {}", args.listen))?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    let relay = Relay::start(config).map_err(|error| {
+        let message = format!("can't relay from {}: {error}", args.listen);
+        if error.kind() == ErrorKind::InvalidInput {
+            WrongCall(message).into()
+        } else {
+            anyhow::anyhow!(message)
+        }
+    })?;
+    block_on(async {
         tokio::select! {
-            // Ctrl-C is caught from before the address is announced.
-            biased;
-            caught = tokio::signal::ctrl_c() => caught.context("can't listen for Ctrl-C"),
-            watched = watch(&relay, &args) => watched,
-            () = tokio::time::sleep(args.duration.unwrap_or(Duration::MAX)) => Ok(()),
+            watched = watch(&relay, args) => watched,
+            () = stop.wait(args.duration) => Ok(()),
         }
     })?;
     print(&traffic_table(&relay.stats()))
@@ -212,17 +186,4 @@ fn traffic_table(stats: &RelayStats) -> String {
         table += &row(&format!("{} {}", client.number, client.address), client.up, client.down);
     }
     table + &row("all", stats.up, stats.down)
-}
-
-/// Prints a result. A reader that has gone, like `head`, has had what it wanted.
-fn print(text: &str) -> anyhow::Result<()> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("can't write to standard output"),
-    }
-}
-
-/// Unlike `eprintln!`, survives a closed standard error.
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{text}");
 }

@@ -1,2 +1,5 @@
-//! The launcher.
-fn main() {}
+//! Runs whole matches, and looks into them.
+
+fn main() -> std::process::ExitCode {
+    backswing::cli::main()
+}

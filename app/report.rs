@@ -1,0 +1,85 @@
+//! The tables that end a run.
+
+use std::path::Path;
+
+use backswing_guest::Summary;
+use backswing_shared::internal::plain_text;
+use comfy_table::presets::ASCII_MARKDOWN;
+use comfy_table::{CellAlignment, Table};
+
+pub(crate) const CLAMP_ADVICE: &str = "--max-rewind auto lets each guest look back as far as its link needs.";
+
+/// Whether a cap is getting in a guest's way: a quarter of its attacks, and more than a few.
+pub(crate) fn are_many_clamped(attacks: u64, clamped: u64) -> bool {
+    clamped >= 5 && clamped * 4 >= attacks
+}
+
+/// A table whose first `labels` columns are words, and the rest numbers.
+pub(crate) fn grid<const N: usize>(
+    header: [&str; N],
+    labels: usize,
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Table {
+    let mut table = Table::new();
+    table.load_style(ASCII_MARKDOWN).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| plain_text(&cell))));
+    table.column_iter_mut().skip(labels).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    table
+}
+
+/// One row for each guest.
+pub(crate) fn table(summaries: &[Summary]) -> Table {
+    let header = [
+        "bot",
+        "link",
+        "buffer",
+        "frozen frames",
+        "corrections",
+        "attacks",
+        "hits seen",
+        "counted",
+        "clamped",
+    ];
+    let rows = summaries.iter().map(|Summary { name, link, figures, .. }| {
+        [
+            name.clone(),
+            link.clone(),
+            format!("{:.0} ms", figures.buffer_ms),
+            format!("{} of {}", figures.frozen_frames, figures.frames),
+            figures.corrections.to_string(),
+            figures.attacks.to_string(),
+            figures.seen_hits.to_string(),
+            figures.seen_hits_counted.to_string(),
+            figures.clamped.to_string(),
+        ]
+    });
+    grid(header, 2, rows)
+}
+
+/// The table, what its columns mean, and where to look next.
+pub(crate) fn explained(summaries: &[Summary], has_fixed_cap: bool) -> String {
+    let mut text = format!(
+        "{}
+
+buffer         how far in the past the bot drew everyone else, to ride out its link
+frozen frames  frames in which the others stood still, for want of news
+corrections    times that the host changed what the bot had predicted, as with a knockback
+hits seen      attacks that landed on the bot's own screen
+counted        those that the host confirmed; the rest were clamped, or a friend got there first
+clamped        attacks whose view was older than the rewind cap, so judged at the cap, not as seen",
+        table(summaries)
+    );
+    let hindered =
+        summaries.iter().filter(|bot| are_many_clamped(bot.figures.attacks, bot.figures.clamped)).count();
+    if has_fixed_cap && hindered > 0 {
+        text += &format!(
+            "\n\nThe cap clamped many attacks of {hindered} of the {} bots.\n{CLAMP_ADVICE}",
+            summaries.len()
+        );
+    }
+    text
+}
+
+pub(crate) fn hit_log_line(folder: &Path) -> String {
+    format!("Every decision is in the hit log: {}", folder.join("hits.jsonl").display())
+}

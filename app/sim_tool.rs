@@ -1,0 +1,67 @@
+//! `backswing sim`: the same host and bots, in virtual time.
+
+use std::time::Duration;
+
+use backswing_arena::Arena;
+use backswing_host::MAX_GUESTS;
+use backswing_shared::Span;
+use backswing_sim::{GuestRun, Sim, SimGuest};
+
+use crate::flags::{BotSpec, GuestFlags, HostFlags, RunFlags};
+use crate::progress::Progress;
+use crate::stop::Stop;
+use crate::terminal::print;
+use crate::{demo, report};
+
+pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
+    let bots = flags.line_up(&demo::BOTS)?;
+    let (length, folder) = (flags.output.duration.unwrap_or(demo::LENGTH), flags.output.run_folder()?);
+    let (stop, mut progress) = (Stop::on_signals()?, Progress::new(length));
+    let run = fight(&flags.host, &flags.guest, &bots)
+        .duration(length)
+        .out(&folder)
+        .frames(flags.output.frames)
+        .keep_records(false)
+        .on_progress(move |now| {
+            progress.show(now, "");
+            !stop.is_asked()
+        })
+        .run()?;
+
+    let summaries: Vec<_> = run.guests.iter().map(|guest| guest.summary.guest.clone()).collect();
+    print(&report::explained(&summaries, flags.host.options().fixed_cap().is_some()))?;
+    print(&format!("\nAgainst the host's own clock and positions:\n\n{}", truth_table(&run.guests)))?;
+    print(&format!("\n{}", report::hit_log_line(&folder)))?;
+    for GuestRun { summary, ending, .. } in run.guests {
+        ending.map_err(|error| anyhow::anyhow!("{}: {error}", summary.guest.name))?;
+    }
+    Ok(())
+}
+
+/// A simulation of what the flags ask for.
+pub(crate) fn fight(host: &HostFlags, guest: &GuestFlags, bots: &[BotSpec]) -> Sim<Arena> {
+    let sim = Sim::new(host.game()).host(host.options().max_guests(MAX_GUESTS)).seed(host.seed());
+    (1..).zip(bots).fold(sim, |sim, (number, spec)| {
+        // A guest that knocks within a tick has its first snapshot at the end of it.
+        let joined = spec.script().and_then(|script| script.joined).unwrap_or(Duration::ZERO);
+        let bot = SimGuest::new(spec.bot(host.seed(), number))
+            .joins_at(joined.saturating_sub(Span::TICK.to_duration() / 2));
+        sim.guest(bot.link(spec.link.clone()).options(guest.options()))
+    })
+}
+
+fn truth_table(guests: &[GuestRun]) -> comfy_table::Table {
+    let header = ["bot", "view age", "over 2 px off", "jumps", "input delay p50 / p99", "up B/s", "down B/s"];
+    let rows = guests.iter().map(|GuestRun { summary, .. }| {
+        [
+            summary.guest.name.clone(),
+            format!("{:.0} ms", summary.view_age_ms),
+            format!("{:.2} %", summary.off_share * 100.0),
+            summary.jumps.to_string(),
+            format!("{:.0} / {:.0} ms", summary.input_delay_ms.p50, summary.input_delay_ms.p99),
+            summary.guest.up_bytes_per_s.to_string(),
+            summary.guest.down_bytes_per_s.to_string(),
+        ]
+    });
+    report::grid(header, 1, rows)
+}

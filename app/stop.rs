@@ -1,0 +1,94 @@
+//! Knowing when to stop: Ctrl-C, SIGTERM, a time limit, or the end of the process that started us.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+/// How long a child may take to wind down once its parent has let go. Then it just exits.
+const ORPHAN_GRACE: Duration = Duration::from_secs(6);
+
+/// The status that shells give a process ended by Ctrl-C.
+const INTERRUPTED: i32 = 130;
+
+/// A request to stop, which any number of tasks and threads can wait for.
+#[derive(Clone)]
+pub(crate) struct Stop(watch::Sender<bool>);
+
+impl Stop {
+    /// Asked for by the first Ctrl-C or SIGTERM. A second ends the process at once.
+    pub fn on_signals() -> io::Result<Self> {
+        let stop = Self(watch::Sender::new(false));
+        // It has a thread of its own, so that it works however busy or blocked the rest is.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut signals = runtime.block_on(async { Signals::new() })?;
+        let asker = stop.clone();
+        let listen = async move {
+            signals.next().await;
+            asker.ask();
+            signals.next().await;
+            std::process::exit(INTERRUPTED);
+        };
+        std::thread::Builder::new().name("signals".into()).spawn(move || runtime.block_on(listen))?;
+        Ok(stop)
+    }
+
+    /// Also asked for when standard input closes, which it does however the parent ends.
+    pub fn with_parent(self) -> io::Result<Self> {
+        let asker = self.clone();
+        std::thread::Builder::new().name("parent".into()).spawn(move || {
+            io::copy(&mut io::stdin(), &mut io::sink()).ok();
+            asker.ask();
+            std::thread::sleep(ORPHAN_GRACE);
+            std::process::exit(1);
+        })?;
+        Ok(self)
+    }
+
+    pub fn ask(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub fn is_asked(&self) -> bool {
+        *self.0.borrow()
+    }
+
+    /// Waits until it is asked for, or until `limit` has passed.
+    pub async fn wait(&self, limit: Option<Duration>) {
+        let mut asked = self.0.subscribe();
+        tokio::time::timeout(limit.unwrap_or(Duration::MAX), asked.wait_for(|&asked| asked)).await.ok();
+    }
+}
+
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}
