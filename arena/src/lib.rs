@@ -6,6 +6,7 @@
 mod angle;
 mod bullets;
 mod creatures;
+pub mod draw;
 mod game;
 mod input;
 mod judge;

@@ -104,7 +104,7 @@ pub enum Mood {
 }
 
 /// The kinds of creature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Species {
     /// Chases, and bites from close by.
     Slime,
@@ -153,7 +153,7 @@ impl Species {
 }
 
 /// The kinds of bullet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BulletKind {
     /// A slime's, which goes only a little way.
     Bite,

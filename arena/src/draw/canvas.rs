@@ -1,0 +1,155 @@
+//! The second stage of drawing: a list becomes pixels, and the pixels fill a window.
+
+use backswing_shared::Pos;
+
+use super::list::FULL_TURN;
+use super::{Area, Bitmap, Color, DrawList, HEIGHT, Mark, Point, Style, WIDTH, sheet};
+use crate::{Angle, ROOM};
+
+/// The picture at the art's own size, [`WIDTH`] by [`HEIGHT`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Canvas(Bitmap);
+
+impl Default for Canvas {
+    fn default() -> Self {
+        Self(Bitmap::from_fn(WIDTH, HEIGHT, |_| Color::INK))
+    }
+}
+
+impl Canvas {
+    /// Paints a list over what is there. Whatever falls outside the canvas is left out.
+    pub fn paint(&mut self, list: &DrawList) {
+        for &mark in list.marks() {
+            match mark {
+                Mark::Sprite { from, at, style } => self.sprite(from, at, style),
+                Mark::Fill { area, color } => self.fill(area, color),
+                Mark::Line { from, to, color } => self.line(from, to, color),
+                Mark::Arc { at, radius, width, start, sweep, color } => {
+                    let (outer, inner) = (radius.pow(2) + radius, (radius - width).pow(2) + radius - width);
+                    let is_in_slice = slice(start, sweep);
+                    for point in Area::new(at.x, at.y, 1, 1).grown(radius).within(Area::CANVAS).points() {
+                        let offset = Pos::new(point.x - at.x, point.y - at.y);
+                        let square = offset.x.pow(2) + offset.y.pow(2);
+                        if square <= outer && (square > inner || width >= radius) && is_in_slice(offset) {
+                            self.dot(point, color);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// What has been painted.
+    pub fn bitmap(&self) -> &Bitmap {
+        &self.0
+    }
+
+    /// Fills a window's framebuffer, whose pixels are `0x00RRGGBB`, with the canvas and black bars.
+    pub fn show(&self, fit: Fit, framebuffer: &mut [u32]) {
+        let shown = fit.area().within(fit.window);
+        let (left, right) = (shown.x as usize, shown.right() as usize);
+        let mut line = vec![0; fit.window.w as usize];
+        let mut line_shows = None;
+        for (y, row) in (0..).zip(framebuffer.chunks_exact_mut(line.len())) {
+            if !shown.rows().contains(&y) {
+                row.fill(0);
+                continue;
+            }
+            let source = (y - fit.area().y) / fit.scale;
+            if line_shows.replace(source) != Some(source) {
+                let colors = &self.0.row(source)[(shown.x - fit.area().x) as usize..];
+                for (run, color) in line[left..right].chunks_mut(fit.scale as usize).zip(colors) {
+                    run.fill(color.0 & 0xff_ffff);
+                }
+            }
+            row.copy_from_slice(&line);
+        }
+    }
+
+    fn sprite(&mut self, from: Area, at: Point, Style { flip, tint, zoom }: Style) {
+        let zoom = i32::from(zoom);
+        let to = Area::new(at.x, at.y, from.w * zoom, from.h * zoom).within(Area::CANVAS);
+        let sheet = sheet().bitmap();
+        for y in to.rows() {
+            let source = &sheet.row(from.y + (y - at.y) / zoom)[from.x as usize..from.right() as usize];
+            let row = &mut self.0.row_mut(y)[to.x as usize..to.right() as usize];
+            let skipped = (to.x - at.x) as usize;
+            // Most of every frame is the room's one large sprite, which takes this short way.
+            if !flip && tint == Color::WHITE && zoom == 1 {
+                row.iter_mut().zip(&source[skipped..]).for_each(|(pixel, color)| *pixel = color.over(*pixel));
+                continue;
+            }
+            for (x, pixel) in (skipped..).zip(row) {
+                let x = x / zoom as usize;
+                *pixel = source[if flip { source.len() - 1 - x } else { x }].times(tint).over(*pixel);
+            }
+        }
+    }
+
+    fn fill(&mut self, area: Area, color: Color) {
+        let area = area.within(Area::CANVAS);
+        for y in area.rows() {
+            for pixel in &mut self.0.row_mut(y)[area.x as usize..area.right() as usize] {
+                *pixel = color.over(*pixel);
+            }
+        }
+    }
+
+    fn line(&mut self, from: Point, to: Point, color: Color) {
+        let way = Pos::new(to.x - from.x, to.y - from.y);
+        let steps = way.x.abs().max(way.y.abs());
+        for step in 0..=steps {
+            let part = way.scaled(step.into(), steps.into());
+            self.dot(from.moved(part.x, part.y), color);
+        }
+    }
+
+    fn dot(&mut self, point: Point, color: Color) {
+        if Area::CANVAS.contains(point) {
+            let pixel = &mut self.0.row_mut(point.y)[point.x as usize];
+            *pixel = color.over(*pixel);
+        }
+    }
+}
+
+/// A test of whether a direction lies within `sweep` of `start`, going clockwise.
+fn slice(start: i32, sweep: i32) -> impl Fn(Pos) -> bool {
+    let [first, last] = [start, start + sweep].map(|steps| Angle::new(steps).way(1 << 12));
+    move |way| {
+        let (after_first, before_last) = (first.cross(way) >= 0, way.cross(last) >= 0);
+        match sweep {
+            ..=0 => false,
+            FULL_TURN.. => true,
+            _ if sweep <= FULL_TURN / 2 => after_first && before_last,
+            _ => after_first || before_last,
+        }
+    }
+}
+
+/// Where the canvas goes in a window: in the middle, at the largest whole scale that fits.
+/// A window that is too small shows the middle of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fit {
+    window: Area,
+    scale: i32,
+}
+
+impl Fit {
+    /// For a window of so many pixels.
+    pub fn new(width: u32, height: u32) -> Self {
+        let [width, height] = [width, height].map(|side| side.clamp(1, u16::MAX.into()) as i32);
+        Self { window: Area::new(0, 0, width, height), scale: (width / WIDTH).min(height / HEIGHT).max(1) }
+    }
+
+    /// The place in the world that a pixel of the window shows.
+    pub fn world_pos(self, x: f64, y: f64) -> Pos {
+        let (area, [room_width, _]) = (self.area(), ROOM.to_px());
+        let world_px = room_width / f64::from(area.w);
+        Pos::from_px((x - f64::from(area.x)) * world_px, (y - f64::from(area.y)) * world_px)
+    }
+
+    fn area(self) -> Area {
+        let (w, h) = (WIDTH * self.scale, HEIGHT * self.scale);
+        Area::new((self.window.w - w) / 2, (self.window.h - h) / 2, w, h)
+    }
+}

@@ -1,0 +1,180 @@
+//! What the picture remembers from one frame to the next.
+//!
+//! A player's own swing, shot and spark come from its guest's prediction, so they show at once.
+//! Damage numbers and deaths come only from the host's events, so they are never wrong.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use backswing_shared::{Decision, Entity, Id, Shape, Verdict};
+
+use super::flourish::{Flourish, blade_angle};
+use super::{DrawList, Frame, Point};
+use crate::{Angle, Event, Level, Look, Mood, shot_end};
+
+/// Beyond this many at once, the oldest flourishes end early.
+const MOST_FLOURISHES: usize = 256;
+const FLASH: Duration = Duration::from_millis(90);
+/// The host reports a revival ten times a second. After this long with no report, it has stopped.
+const REVIVAL_SILENCE: Duration = Duration::from_millis(300);
+
+/// The passing things in a picture, and the clock that animates it.
+///
+/// For each frame, call [`advance`](Self::advance), and then add what has happened since the last.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    now: Duration,
+    /// Each with the time when it began, oldest first.
+    flourishes: VecDeque<(Duration, Flourish)>,
+    bodies: BTreeMap<Id, Body>,
+}
+
+/// What is known of an entity beyond its look.
+#[derive(Clone, Copy, Debug, Default)]
+struct Body {
+    x: i32,
+    faces_left: bool,
+    mood: Option<Mood>,
+    mood_since: Duration,
+    flash_until: Duration,
+    revival: Option<(Duration, u8)>,
+}
+
+impl Effects {
+    /// Moves on to the frame at `now`, which shows `entities`. Any steady clock will do.
+    pub fn advance(&mut self, now: Duration, entities: &[Entity<Look>]) {
+        self.now = now;
+        self.flourishes.retain(|(began, flourish)| ms_between(*began, now) < flourish.lasts_ms());
+        let follow = |entity: &Entity<Look>| {
+            let (x, mut body) =
+                (Point::of(entity.pos).x, self.bodies.get(&entity.id).copied().unwrap_or_default());
+            if let Look::Creature { mood, .. } = entity.look {
+                if body.mood != Some(mood) {
+                    (body.mood, body.mood_since) = (Some(mood), now);
+                }
+                if mood == Mood::Roaming && x != body.x {
+                    body.faces_left = x < body.x;
+                }
+            }
+            (entity.id, Body { x, ..body })
+        };
+        self.bodies = entities.iter().filter(|entity| !entity.look.is_bullet()).map(follow).collect();
+    }
+
+    /// Shows an attack of the viewer's own, as its guest has just predicted it.
+    pub fn add_own(&mut self, level: &Level, me: Id, decision: &Decision) {
+        if decision.verdict == Verdict::Void {
+            return;
+        }
+        let origin = Point::of(decision.origin);
+        if let Shape::Arc { first, last } = decision.shape {
+            self.add(Flourish::Swing { by: me, origin, aim: Angle::of(first + last) });
+        } else if let Some(end) = shot_end(level, decision) {
+            self.add(Flourish::Tracer { from: origin, to: Point::of(end) });
+        } else {
+            return;
+        }
+        if let Some((target, pos)) = decision.hit().zip(decision.target_pos) {
+            self.strike(target, Point::of(pos));
+        }
+    }
+
+    /// Shows an event of the host's, but for what [`add_own`](Self::add_own) has shown to `me` already.
+    pub fn add_event(&mut self, event: &Event, me: Option<Id>) {
+        match *event {
+            Event::Swung { by, .. } | Event::Shot { by, .. } if Some(by) == me => {}
+            Event::Swung { by, origin, aim } => {
+                self.add(Flourish::Swing { by, origin: Point::of(origin), aim })
+            }
+            Event::Shot { from, to, .. } => {
+                self.add(Flourish::Tracer { from: Point::of(from), to: Point::of(to) })
+            }
+            Event::Damaged { target, by, pos, amount } => {
+                let (at, is_mine) = (Point::of(pos), by.is_some() && by == me);
+                if !is_mine {
+                    self.strike(target, at);
+                }
+                if Some(target) == me {
+                    self.add(Flourish::Pain);
+                }
+                self.add(Flourish::damage(at, amount, is_mine, by.is_none()));
+            }
+            Event::Slain { species, pos, points } => {
+                self.add(Flourish::Stain { at: Point::of(pos), species });
+                self.add(Flourish::Death { at: Point::of(pos), species, points });
+            }
+            Event::Burst { kind, pos } => self.add(Flourish::Burst { at: Point::of(pos), kind }),
+            Event::Reviving { player, percent } => {
+                self.bodies
+                    .entry(player)
+                    .and_modify(|body| body.revival = Some((self.now, percent.min(100))));
+            }
+            Event::Revived { pos, .. } => self.add(Flourish::Revival { at: Point::of(pos) }),
+        }
+    }
+
+    pub(super) fn now(&self) -> Duration {
+        self.now
+    }
+
+    pub(super) fn now_ms(&self) -> u64 {
+        self.now.as_millis() as u64
+    }
+
+    /// For how long a creature has been in its mood.
+    pub(super) fn mood_ms(&self, id: Id) -> i32 {
+        self.bodies.get(&id).map_or(0, |body| ms_between(body.mood_since, self.now))
+    }
+
+    pub(super) fn faces_left(&self, id: Id) -> bool {
+        self.bodies.get(&id).is_some_and(|body| body.faces_left)
+    }
+
+    pub(super) fn is_flashing(&self, id: Id) -> bool {
+        self.bodies.get(&id).is_some_and(|body| self.now < body.flash_until)
+    }
+
+    /// How far, in percent, a friend has got with reviving a player.
+    pub(super) fn revival(&self, id: Id) -> Option<u8> {
+        let (reported, percent) = self.bodies.get(&id)?.revival?;
+        (self.now.saturating_sub(reported) < REVIVAL_SILENCE).then_some(percent)
+    }
+
+    /// Where the sword of a player in mid-swing points.
+    pub(super) fn blade(&self, id: Id) -> Option<Angle> {
+        self.with_ages().find_map(|(age, flourish)| match *flourish {
+            Flourish::Swing { by, aim, .. } if by == id => Some(blade_angle(aim, age)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn draw_on_floor(&self, list: &mut DrawList, frame: &Frame) {
+        let on_floor = self.with_ages().filter(|(_, flourish)| flourish.is_on_floor());
+        on_floor.for_each(|(age, flourish)| flourish.draw(list, frame, age));
+    }
+
+    pub(super) fn draw_in_air(&self, list: &mut DrawList, frame: &Frame) {
+        let in_air = self.with_ages().filter(|(_, flourish)| !flourish.is_on_floor());
+        in_air.for_each(|(age, flourish)| flourish.draw(list, frame, age));
+    }
+
+    fn with_ages(&self) -> impl Iterator<Item = (i32, &Flourish)> {
+        self.flourishes.iter().map(|(began, flourish)| (ms_between(*began, self.now), flourish))
+    }
+
+    fn strike(&mut self, target: Id, at: Point) {
+        self.bodies.entry(target).and_modify(|body| body.flash_until = self.now.saturating_add(FLASH));
+        self.add(Flourish::Spark { at });
+    }
+
+    fn add(&mut self, flourish: Flourish) {
+        if self.flourishes.len() == MOST_FLOURISHES {
+            self.flourishes.pop_front();
+        }
+        self.flourishes.push_back((self.now, flourish));
+    }
+}
+
+fn ms_between(earlier: Duration, later: Duration) -> i32 {
+    later.saturating_sub(earlier).as_millis().try_into().unwrap_or(i32::MAX)
+}

@@ -1,0 +1,35 @@
+//! Drawing the arena, with no window and no graphics card.
+//!
+//! It takes two stages. [`Frame::draw`] turns what a guest knows into a [`DrawList`], which is
+//! plain data that names parts of one sprite [`sheet`]. A [`Canvas`] then turns the list into
+//! pixels. Anything else that has the list and the sheet, such as a web page, can paint the
+//! same picture.
+//!
+//! Nothing here trusts the host: any level, position or look can be drawn.
+
+mod art;
+mod bitmap;
+mod bodies;
+mod canvas;
+mod color;
+mod effects;
+mod flourish;
+mod frame;
+mod geometry;
+mod hud;
+mod list;
+mod scenery;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+pub use bitmap::Bitmap;
+pub use canvas::{Canvas, Fit};
+pub use color::Color;
+pub use effects::Effects;
+pub use frame::{Frame, Me};
+pub use geometry::{Area, HEIGHT, Point, WIDTH, dots};
+pub use hud::{banner, key_hints, sight};
+pub use list::{DrawList, LINE_HEIGHT, Mark, Style, text_width};
+pub use scenery::empty_room;
+pub use sheet::{Sheet, sheet};
