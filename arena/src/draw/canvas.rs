@@ -25,15 +25,7 @@ impl Canvas {
                 Mark::Fill { area, color } => self.fill(area, color),
                 Mark::Line { from, to, color } => self.line(from, to, color),
                 Mark::Arc { at, radius, width, start, sweep, color } => {
-                    let (outer, inner) = (radius.pow(2) + radius, (radius - width).pow(2) + radius - width);
-                    let is_in_slice = slice(start, sweep);
-                    for point in Area::new(at.x, at.y, 1, 1).grown(radius).within(Area::CANVAS).points() {
-                        let offset = Pos::new(point.x - at.x, point.y - at.y);
-                        let square = offset.x.pow(2) + offset.y.pow(2);
-                        if square <= outer && (square > inner || width >= radius) && is_in_slice(offset) {
-                            self.dot(point, color);
-                        }
-                    }
+                    self.arc(at, radius, width, slice(start, sweep), color);
                 }
             }
         }
@@ -58,8 +50,11 @@ impl Canvas {
             let source = (y - fit.area().y) / fit.scale;
             if line_shows.replace(source) != Some(source) {
                 let colors = &self.0.row(source)[(shown.x - fit.area().x) as usize..];
-                for (run, color) in line[left..right].chunks_mut(fit.scale as usize).zip(colors) {
-                    run.fill(color.0 & 0xff_ffff);
+                // A pass for each repeat is much faster than filling hundreds of tiny runs.
+                for first in left..left + fit.scale as usize {
+                    for (run, color) in line[first..right].chunks_mut(fit.scale as usize).zip(colors) {
+                        run[0] = color.0 & 0xff_ffff;
+                    }
                 }
             }
             row.copy_from_slice(&line);
@@ -74,14 +69,23 @@ impl Canvas {
             let source = &sheet.row(from.y + (y - at.y) / zoom)[from.x as usize..from.right() as usize];
             let row = &mut self.0.row_mut(y)[to.x as usize..to.right() as usize];
             let skipped = (to.x - at.x) as usize;
-            // Most of every frame is the room's one large sprite, which takes this short way.
-            if !flip && tint == Color::WHITE && zoom == 1 {
-                row.iter_mut().zip(&source[skipped..]).for_each(|(pixel, color)| *pixel = color.over(*pixel));
-                continue;
-            }
-            for (x, pixel) in (skipped..).zip(row) {
-                let x = x / zoom as usize;
-                *pixel = source[if flip { source.len() - 1 - x } else { x }].times(tint).over(*pixel);
+            let lay = |(pixel, color): (&mut Color, &Color)| {
+                if color.alpha() > 0 {
+                    *pixel = if tint == Color::WHITE { *color } else { color.times(tint) }.over(*pixel);
+                }
+            };
+            match (zoom, flip) {
+                // Most of every frame is the room's one large sprite, which takes this short way.
+                (1, false) if tint == Color::WHITE && is_solid(source) => {
+                    row.copy_from_slice(&source[skipped..][..row.len()]);
+                }
+                (1, false) => row.iter_mut().zip(&source[skipped..]).for_each(lay),
+                (1, true) => row.iter_mut().zip(source.iter().rev().skip(skipped)).for_each(lay),
+                _ => {
+                    let columns = (skipped..).map(|x| x / zoom as usize);
+                    let colors = columns.map(|x| &source[if flip { source.len() - 1 - x } else { x }]);
+                    row.iter_mut().zip(colors).for_each(lay);
+                }
             }
         }
     }
@@ -104,12 +108,30 @@ impl Canvas {
         }
     }
 
+    fn arc(&mut self, at: Point, radius: i32, width: i32, is_in_slice: impl Fn(Pos) -> bool, color: Color) {
+        // How far a disc reaches to each side in a row. The extra radius rounds off its four tips.
+        let reach = |radius: i32, y: i32| (radius * (radius + 1) - y * y).checked_isqrt().unwrap_or(-1);
+        for y in -radius..=radius {
+            let hole = if width < radius { reach(radius - width, y) } else { -1 };
+            let right = hole + 1..=reach(radius, y);
+            for x in right.clone().filter(|&x| x > 0).map(|x| -x).chain(right) {
+                if is_in_slice(Pos::new(x, y)) {
+                    self.dot(at.moved(x, y), color);
+                }
+            }
+        }
+    }
+
     fn dot(&mut self, point: Point, color: Color) {
         if Area::CANVAS.contains(point) {
             let pixel = &mut self.0.row_mut(point.y)[point.x as usize];
             *pixel = color.over(*pixel);
         }
     }
+}
+
+fn is_solid(colors: &[Color]) -> bool {
+    Color(colors.iter().fold(u32::MAX, |common, color| common & color.0)).alpha() == u8::MAX
 }
 
 /// A test of whether a direction lies within `sweep` of `start`, going clockwise.
