@@ -129,6 +129,11 @@ impl Player {
         self.attack_wait <= 1 && !self.is_down()
     }
 
+    /// Whether a roll in the next step would be made.
+    pub fn can_roll(&self) -> bool {
+        self.roll_wait <= 1 && self.motion.aged() == Motion::Standing && !self.is_down()
+    }
+
     /// Whether it is waiting to be revived.
     pub fn is_down(&self) -> bool {
         self.health == 0
