@@ -52,7 +52,8 @@ impl Bitmap {
         (0..rows[0].len()).map(picture).collect()
     }
 
-    pub(super) fn row(&self, y: i32) -> &[Color] {
+    /// One row of pixels. Panics if there is no such row.
+    pub fn row(&self, y: i32) -> &[Color] {
         &self.pixels[(y * self.width) as usize..][..self.width as usize]
     }
 

@@ -9,6 +9,7 @@ use crate::{MAX_HEALTH, Phase, Player, ROLL_COOLDOWN, Scene, Status};
 const PANEL_TOP: i32 = 2;
 const PANEL_HEIGHT: i32 = 27;
 const PANEL_WIDTH: i32 = 80;
+const BANNER: Point = Point::new(WIDTH / 2, 76);
 
 pub(super) fn draw(list: &mut DrawList, frame: &Frame) {
     if let Some(me) = frame.me {
@@ -24,6 +25,7 @@ pub(super) fn draw(list: &mut DrawList, frame: &Frame) {
             list.fill(Area::CANVAS, Color::INK.with_alpha(110));
             banner(
                 list,
+                BANNER,
                 "ALL DOWN",
                 &format!("{score} points, on wave {wave}. Starting again..."),
                 Color::RED,
@@ -31,24 +33,30 @@ pub(super) fn draw(list: &mut DrawList, frame: &Frame) {
         }
         Some(Status { phase: Phase::Resting, wave, .. }) => {
             let advice = if wave > 1 { "Wave cleared! Everyone heals." } else { "Get ready" };
-            banner(list, &format!("WAVE {wave}"), advice, Color::GOLD);
+            banner(list, BANNER, &format!("WAVE {wave}"), advice, Color::GOLD);
         }
         _ if is_down && frame.level.scene == Scene::Waves => {
-            banner(list, "YOU ARE DOWN", "A friend who stands in your circle will revive you", Color::RED);
+            banner(
+                list,
+                BANNER,
+                "YOU ARE DOWN",
+                "A friend who stands in your circle will revive you",
+                Color::RED,
+            );
         }
-        _ if is_down => banner(list, "YOU ARE DOWN", "Back in a moment", Color::RED),
+        _ if is_down => banner(list, BANNER, "YOU ARE DOWN", "Back in a moment", Color::RED),
         _ => {}
     }
 }
 
-/// Adds an announcement across the upper part of the screen.
-pub fn banner(list: &mut DrawList, title: &str, detail: &str, color: Color) {
+/// Adds an announcement with its middle at `at`.
+pub fn banner(list: &mut DrawList, at: Point, title: &str, detail: &str, color: Color) {
     const ZOOM: u8 = 3;
     let width = (text_width(title) * i32::from(ZOOM)).max(text_width(detail)) + 28;
-    let area = Area::new((WIDTH - width) / 2, 52, width, 49);
+    let area = Area::new(at.x - width / 2, at.y - 24, width, 49);
     list.panel(area);
-    list.centred_text(Point::new(WIDTH / 2, area.y + 8), title, Style::tinted(color).zoomed(ZOOM));
-    list.centred_text(Point::new(WIDTH / 2, area.y + 35), detail, Color::BONE);
+    list.centred_text(Point::new(at.x, area.y + 8), title, Style::tinted(color).zoomed(ZOOM));
+    list.centred_text(Point::new(at.x, area.y + 35), detail, Color::BONE);
 }
 
 /// Adds a line along the near wall, of keys and what each does.
