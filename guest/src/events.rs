@@ -27,7 +27,7 @@ pub enum GuestEvent<Message> {
     Threatened(Seen),
     /// The host has decided something that concerns our player.
     Ruled(Ruling),
-    /// A snapshot disagreed with our prediction.
+    /// A snapshot disagreed with our prediction, or some of our steps were dropped.
     Corrected(CorrectionRecord),
     /// A snapshot newer than any before has arrived.
     Received(Arrival),

@@ -22,6 +22,8 @@ pub struct Figures {
     pub steps_made: u64,
     /// Steps that the host has said it applied.
     pub steps_applied: u64,
+    /// Steps whose outcome a snapshot has shown, applied or not.
+    pub steps_confirmed: u64,
     /// Snapshots that disagreed with the prediction.
     pub corrections: u64,
     /// Attacks made.

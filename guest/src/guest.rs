@@ -291,7 +291,12 @@ impl<G: Game> Guest<G> {
 
     fn sit_down(&mut self, Welcome { id, name, tuning, level }: Welcome<G::Level>) {
         self.name = clean_name(&name);
-        self.earlier_view = self.play.take().map(|play| play.view()).or(self.earlier_view);
+        if let Some(earlier) = self.play.take() {
+            self.earlier_view = Some(earlier.view());
+            let mut in_doubt = earlier.unconfirmed();
+            in_doubt.dropped_steps = in_doubt.until_step.since(in_doubt.from_step);
+            self.out.events.push_back(GuestEvent::Corrected(in_doubt));
+        }
         self.earlier_applied = self.out.figures.steps_applied;
         let (names, events) = Default::default();
         self.table =

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use backswing_shared::internal::{LineWriter, WhenFull, folder_name, write_json};
-use backswing_shared::{CorrectionRecord, FrameRecord, LogError, SeenRecord};
+use backswing_shared::{CorrectionRecord, FrameRecord, LogError, Ruling, SeenRecord};
 use serde::Serialize;
 
 use crate::GuestEvent;
@@ -16,6 +16,7 @@ pub struct GuestLog {
     attacks: LineWriter<SeenRecord>,
     threats: LineWriter<SeenRecord>,
     corrections: LineWriter<CorrectionRecord>,
+    rulings: LineWriter<Ruling>,
     frames: Option<LineWriter<FrameRecord>>,
 }
 
@@ -32,6 +33,7 @@ impl GuestLog {
             attacks: LineWriter::create(folder.join("attacks.jsonl"), when_full)?,
             threats: LineWriter::create(folder.join("threats.jsonl"), when_full)?,
             corrections: LineWriter::create(folder.join("corrections.jsonl"), when_full)?,
+            rulings: LineWriter::create(folder.join("rulings.jsonl"), when_full)?,
             frames: None,
             folder,
             when_full,
@@ -55,6 +57,7 @@ impl GuestLog {
             (GuestEvent::Attacked(seen), _) => self.attacks.write(seen.record()),
             (GuestEvent::Threatened(seen), _) => self.threats.write(seen.record()),
             (GuestEvent::Corrected(correction), _) => self.corrections.write(correction.clone()),
+            (GuestEvent::Ruled(ruling), _) => self.rulings.write(ruling.clone()),
             (GuestEvent::Drew(frame), Some(frames)) => frames.write(frame.clone()),
             _ => {}
         }
@@ -62,7 +65,8 @@ impl GuestLog {
 
     /// Writes `summary.json`, waits until everything is written, and says if anything was not.
     pub fn finish(self, summary: &impl Serialize) -> Result<(), LogError> {
-        let logs = [self.attacks.finish(), self.threats.finish(), self.corrections.finish()];
+        let logs =
+            [self.attacks.finish(), self.threats.finish(), self.corrections.finish(), self.rulings.finish()];
         let frames = self.frames.map_or(Ok(()), LineWriter::finish);
         logs.into_iter().chain([frames, write_json(&self.folder.join("summary.json"), summary)]).collect()
     }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use backswing_shared::internal::{SpeedLimit, Stamp, StampedInput, Technique, view_of_stamp};
-use backswing_shared::{Drawn, FrameRecord, Game, HostTime, Id, Moment, Span, Step, Tick, Tuning, View};
+use backswing_shared::{
+    CorrectionRecord, Drawn, FrameRecord, Game, HostTime, Id, Moment, Pos, Span, Step, Tick, Tuning, View,
+};
 
 use crate::events::{Arrival, Outbox, Seen};
 use crate::playout::buffer::Buffer;
@@ -43,6 +45,7 @@ pub(crate) struct Play<G: Game> {
     watched_at: Option<Span>,
     last_step_view: Option<View<G::Look>>,
     last_number: u8,
+    dropped_steps: u32,
 }
 
 impl<G: Game> Play<G> {
@@ -72,6 +75,7 @@ impl<G: Game> Play<G> {
             watched_at: None,
             last_step_view: None,
             last_number: first.head.number.wrapping_sub(1),
+            dropped_steps: 0,
             buffer,
         }
     }
@@ -93,12 +97,24 @@ impl<G: Game> Play<G> {
             lateness: self.buffer.freshest(now) - tick.time(),
             skipped: sent.saturating_sub(1).into(),
         }));
-        if let Some(correction) =
-            self.predictor.reconcile(now, &table.level, options.prediction, head.next_step, head.player)
-        {
-            out.figures.corrections += 1;
-            out.events.push_back(GuestEvent::Corrected(correction));
+        let unmoved = self.unconfirmed();
+        let correction =
+            self.predictor.reconcile(now, &table.level, options.prediction, head.next_step, head.player);
+        out.figures.corrections += u64::from(correction.is_some());
+        out.figures.steps_confirmed = self.predictor.first_unconfirmed().0.into();
+
+        // A dropped step may leave the state as predicted, and still have lost an attack.
+        let dropped =
+            head.dropped_steps.saturating_sub(std::mem::replace(&mut self.dropped_steps, head.dropped_steps));
+        if let Some(mut record) = correction.or((dropped > 0).then_some(unmoved)) {
+            record.dropped_steps = dropped;
+            out.events.push_back(GuestEvent::Corrected(record));
         }
+    }
+
+    /// The steps that the host has yet to confirm.
+    pub fn unconfirmed(&self) -> CorrectionRecord {
+        CorrectionRecord::new(self.predictor.first_unconfirmed(), self.predictor.next_step(), Pos::ZERO)
     }
 
     /// Draws a frame for the game to show.

@@ -133,7 +133,7 @@ impl SeenRecord {
     }
 }
 
-/// A snapshot that disagreed with the prediction: a line of `corrections.jsonl`.
+/// Steps that didn't go as predicted: a line of `corrections.jsonl`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CorrectionRecord {
@@ -143,12 +143,14 @@ pub struct CorrectionRecord {
     pub until_step: Step,
     /// How far the player moved.
     pub moved: Pos,
+    /// How many of those steps the host dropped, or a failed connection may have lost.
+    pub dropped_steps: u32,
 }
 
 impl CorrectionRecord {
     #[doc(hidden)]
     pub fn new(from_step: Step, until_step: Step, moved: Pos) -> Self {
-        Self { from_step, until_step, moved }
+        Self { from_step, until_step, moved, dropped_steps: 0 }
     }
 }
 

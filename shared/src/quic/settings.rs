@@ -18,7 +18,10 @@ use crate::{Identity, Invite};
 
 /// Datagrams obey the congestion window. A window that shrinks on every random loss soon holds
 /// snapshots for seconds, so ours is fixed, and the host's governor backs off in its place.
-const WINDOW: u64 = 256 * 1024;
+///
+/// It holds all that the largest world can send into ten seconds of outage. A sender whose window
+/// is full can't even acknowledge, and both ends then wait out a timer that keeps doubling.
+const WINDOW: u64 = 16 << 20;
 
 /// Room for two of the largest snapshots. The host leaves all but two of the usual size unused.
 pub const DATAGRAM_BUFFER: usize = 2 * MAX_SNAPSHOT_BYTES + 16 * 1024;
@@ -39,6 +42,9 @@ const ACK_AFTER: Duration = Duration::from_millis(100);
 
 /// How much one connection can make us hold of what it sends, on its stream and in datagrams.
 const RECEIVE_BUFFER: u32 = 256 * 1024;
+
+/// How much of what we send on a stream QUIC may hold until it is acknowledged.
+const SEND_BUFFER: u64 = 1 << 20;
 
 /// A guest's packets carry this many bytes to name their connection, wherever they come from.
 /// The host's need none, because a guest's socket has only one connection.
@@ -102,6 +108,7 @@ impl QuicSetup {
             .max_concurrent_bidi_streams(streams.into())
             .max_concurrent_uni_streams(VarInt::from_u32(0))
             .stream_receive_window(RECEIVE_BUFFER.into())
+            .send_window(SEND_BUFFER)
             .datagram_receive_buffer_size(Some(RECEIVE_BUFFER as usize))
             .datagram_send_buffer_size(DATAGRAM_BUFFER)
             .initial_rtt(FIRST_ROUND_TRIP)

@@ -89,6 +89,7 @@ pub struct Ruling {
     /// True for something coming at the player, false for the player's own attack.
     pub threat: bool,
     /// How far back the host looked.
+    #[serde(rename = "rewind_ms")]
     pub rewind: Span,
     /// Whether the player's view was too old, so that the host used a later one.
     pub clamped: bool,
