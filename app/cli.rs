@@ -6,13 +6,14 @@ use clap::{Parser, Subcommand};
 
 use crate::flags::RunFlags;
 use crate::launcher::Role;
-use crate::{demo, sim_tool, terminal};
+use crate::{audit, demo, duel, sim_tool, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   backswing demo
   backswing demo --max-rewind auto --duration 60s
-  backswing sim --scene swarm:32 --bot strafe@everything --duration 10m --out run";
+  backswing sim --scene swarm:32 --bot strafe@everything --duration 10m --out run
+  backswing audit run";
 
 /// Netcode that hides lag in online co-op games.
 #[derive(Parser)]
@@ -28,6 +29,10 @@ enum Command {
     Demo(RunFlags),
     /// Run the same host and bots in virtual time; the same seed gives the same files
     Sim(RunFlags),
+    /// Judge a run's hit log again, and hold it against what each guest saw; exits 1 on a fault
+    Audit(audit::AuditArgs),
+    /// Run three duels that show what lag compensation costs the target
+    Duel(duel::DuelArgs),
     #[command(hide = true, subcommand)]
     Child(Role),
 }
@@ -37,6 +42,8 @@ pub fn main() -> ExitCode {
     terminal::run(|cli: Cli| match cli.command {
         Command::Demo(flags) => demo::run(flags),
         Command::Sim(flags) => sim_tool::run(flags),
+        Command::Audit(args) => audit::run(&args),
+        Command::Duel(args) => duel::run(&args),
         Command::Child(role) => role.run(),
     })
 }

@@ -3,9 +3,11 @@
 //! This library is internal: anything here can change in any release. A game depends on
 //! `backswing-shared`, `backswing-host` and `backswing-guest`, and tests with `backswing-sim`.
 
+pub mod audit;
 pub mod bots_tool;
 pub mod cli;
 mod demo;
+pub mod duel;
 mod flags;
 pub mod host_tool;
 mod invites;

@@ -66,7 +66,14 @@ fn the_files_have_the_promised_fields_and_the_same_seed_gives_the_same_bytes() {
     for (out, seed) in [("a", 7), ("b", 7), ("c", 8)] {
         here.run(BACKSWING, &format!("sim --duration 12s --frames --seed {seed} --out {out}")).ok();
     }
-    let guest_files = ["attacks.jsonl", "threats.jsonl", "corrections.jsonl", "frames.jsonl", "summary.json"];
+    let guest_files = [
+        "attacks.jsonl",
+        "threats.jsonl",
+        "corrections.jsonl",
+        "rulings.jsonl",
+        "frames.jsonl",
+        "summary.json",
+    ];
     let guest_files =
         (1..=6).flat_map(|number| guest_files.map(|file| format!("guests/bot-{number}/{file}")));
     for file in guest_files.chain(["hits.jsonl", "events.jsonl", "frames.jsonl"].map(String::from)) {

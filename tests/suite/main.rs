@@ -3,5 +3,20 @@
 //! Anything about timing is asserted in virtual time. The tests that start real executables
 //! assert only what holds on the slowest machine.
 
+mod chaos;
+mod example;
 mod executables;
+mod faults;
+mod fight;
+mod hits;
+mod inputs;
+mod joining;
+mod misbehaving;
+mod pacing;
+mod playout;
+mod prediction;
 mod process;
+mod quic;
+mod tag;
+mod venue;
+mod verdicts;
