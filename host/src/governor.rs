@@ -12,20 +12,27 @@ const SLOWER_RATES: [u32; 4] = [30, 15, 10, 5];
 /// A guest that has been silent for this long gets the slowest rate, until anything arrives.
 const SILENCE: Span = Span::ms(1000);
 
+/// A new guest can't be heard from until a round trip has passed, and this allows for a long one.
+const FIRST_ANSWER: Span = Span::ms(2000);
+
 /// When a run of slow round trips means a queue of our own making.
 struct Trigger {
     /// How far over the fastest round trip counts as slow.
     excess: Span,
+    /// How long the run is given to find its level. A new route lengthens one way, then the other.
+    settles: Span,
     /// How long the run must last.
     lasts: Span,
-    /// How much it must have grown.
+    /// How much it must have grown since it settled.
     growth: Span,
 }
 
 /// Longer than a stall each way, back to back.
-const USUAL: Trigger = Trigger { excess: Span::ms(80), lasts: Span::ms(450), growth: Span::ms(60) };
+const USUAL: Trigger =
+    Trigger { excess: Span::ms(80), settles: Span::ms(250), lasts: Span::ms(450), growth: Span::ms(60) };
 /// Just after stepping up, a queue is the likely cause, so it is caught while it is short.
-const ON_TRIAL: Trigger = Trigger { excess: Span::ms(30), lasts: Span::ms(50), growth: Span::ms(30) };
+const ON_TRIAL: Trigger =
+    Trigger { excess: Span::ms(30), settles: Span::ZERO, lasts: Span::ms(50), growth: Span::ms(30) };
 
 /// How long a raised rate is on trial.
 const TRIAL: Span = Span::ms(4000);
@@ -86,7 +93,7 @@ impl Governor {
             drained_at: now,
             on_trial: false,
             wait: FIRST_WAIT,
-            last_heard: now,
+            last_heard: now + FIRST_ANSWER,
             batch: Batch::default(),
             last_batch_was_heavy: false,
         }
@@ -130,7 +137,7 @@ impl Governor {
             return;
         }
         let run = self.slow_run.get_or_insert(SlowRun { since: now, least: trip });
-        run.least = run.least.min(trip);
+        run.least = if now - run.since < trigger.settles { trip } else { run.least.min(trip) };
         if now - run.since >= trigger.lasts && trip - run.least >= trigger.growth {
             // The queue has gone on growing while this news was on its way, so allow for more.
             self.drained_at = now + ((trip - fastest) * 3 / 2).min(LONGEST_DRAIN);

@@ -60,9 +60,8 @@ fn check(seed: u64) {
     let host = if dice.random_ratio(1, 4) { host.snapshot_rate(dice.random_range(8..=60)) } else { host };
     let here = Sandbox::new();
     let mut sim = seeded(&scene, LENGTH, seed).host(host).out(here.path("run"));
-    if dice.random_ratio(1, 5) {
-        sim = sim.pause_host(secs(dice.random_range(3.0..6.0)), secs(dice.random_range(0.05..3.0)));
-    }
+    let host_pause = if dice.random_ratio(1, 5) { dice.random_range(0.05..3.0) } else { 0.0 };
+    sim = sim.pause_host(secs(dice.random_range(3.0..6.0)), secs(host_pause));
     let mut last_frames = Vec::new();
     for number in 0..dice.random_range(1..=3) {
         let mut bot = Bot::new(
@@ -117,7 +116,11 @@ fn check(seed: u64) {
             guest.ending.is_ok() && guest.steps.iter().all(|step| step.applied <= 1),
             "a step was applied twice"
         );
-        assert!(guest.summary.pacing_ms.max < 2000.0, "the pacer's queue grew: {:?}", guest.summary);
+        assert!(
+            guest.summary.pacing_ms.max < (2.0 + host_pause) * 1e3,
+            "the pacer's queue grew: {:?}",
+            guest.summary
+        );
         let Some(settled) = guest.steps.iter().position(|step| step.made.as_ms() > (LENGTH - 1.0) * 1e3)
         else {
             continue;

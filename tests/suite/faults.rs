@@ -42,11 +42,10 @@ fn rejoins(run: &Run) -> usize {
 #[track_caller]
 fn assert_normal(guest: &GuestRun, from: f64, to: f64) {
     let frames = frames_in(guest, from, to);
-    assert!(
-        frames
-            .iter()
-            .all(|frame| overrun(frame) <= 0.0 && (frame.at.as_ms() - frame.view.as_ms() - 70.0).abs() < 5.0)
-    );
+    let odd = frames
+        .iter()
+        .find(|frame| overrun(frame) > 0.0 || (frame.at.as_ms() - frame.view.as_ms() - 70.0).abs() > 5.0);
+    assert!(odd.is_none(), "from {from} s: {odd:?}");
     let mut steps = guest.steps.iter().filter(|step| (from..to).contains(&(step.made.as_ms() / 1e3)));
     assert!(steps.all(|step| step.applied == 1 && (step.arrived.unwrap().0 - step.made).as_ms() <= 38.0));
 }
@@ -405,10 +404,9 @@ fn a_world_that_grows_keeps_updating_up_to_the_limit_and_then_says_so() {
     let seen = drawn.clone();
     let guest = checking("clean", move |frame| seen.replace(frame.view.entities().count()) > 0);
     let summary = alone(growing_to(2000), guest).summary;
-    assert_eq!(
-        (*drawn.borrow(), summary.off_share, summary.guest.figures.extrapolated_frames),
-        (2000, 0.0, 0)
-    );
+    assert_eq!((*drawn.borrow(), summary.guest.figures.extrapolated_frames), (2000, 0));
+    // Only the first three frames are off, which come before the first snapshot's moment.
+    assert!(summary.off_share < 0.001, "{summary:?}");
 
     let error = growing_to(5000).run().unwrap_err();
     assert!(

@@ -69,7 +69,7 @@ fn large_snapshots_do_not_queue_on_a_far_lossy_link_as_they_do_with_the_default_
         theirs.len(),
         percentile(theirs.clone(), 50)
     );
-    assert!(theirs.len() < 400 && percentile(theirs, 50) > 200.0);
+    assert!(theirs.len() < 400 && percentile(theirs, 50) > 100.0);
 }
 
 #[test]

@@ -106,7 +106,8 @@ impl Buffer {
 }
 
 fn adaptive(mut needs: Vec<Span>) -> Span {
-    let rank = (needs.len() * ADAPTIVE_PERCENTILE).div_ceil(100) - 1;
+    // Rounded down, so that among few samples, as after a long outage, the worst alone doesn't decide.
+    let rank = (needs.len() - 1) * ADAPTIVE_PERCENTILE / 100;
     (*needs.select_nth_unstable(rank).1 + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)
 }
 
