@@ -6,11 +6,12 @@ use clap::{Parser, Subcommand};
 
 use crate::flags::RunFlags;
 use crate::launcher::Role;
-use crate::{audit, demo, duel, sim_tool, terminal};
+use crate::{audit, demo, duel, film, sim_tool, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   backswing demo
+  backswing play --link far
   backswing demo --max-rewind auto --duration 60s
   backswing sim --scene swarm:32 --bot strafe@everything --duration 10m --out run
   backswing audit run";
@@ -27,12 +28,17 @@ struct Cli {
 enum Command {
     /// Run a host and bots as separate processes on real sockets: by default, six bad links for 20 s
     Demo(RunFlags),
+    /// Play in a window beside two bots, and print an invite for friends; --max-rewind is auto by default
+    #[cfg(feature = "window")]
+    Play(Box<crate::window::play::PlayArgs>),
     /// Run the same host and bots in virtual time; the same seed gives the same files
     Sim(RunFlags),
     /// Judge a run's hit log again, and hold it against what each guest saw; exits 1 on a fault
     Audit(audit::AuditArgs),
     /// Run three duels that show what lag compensation costs the target
     Duel(duel::DuelArgs),
+    /// Simulate one fight on a perfect link and on a bad one, and save the two screens as a GIF
+    Film(Box<film::FilmArgs>),
     #[command(hide = true, subcommand)]
     Child(Role),
 }
@@ -41,9 +47,12 @@ enum Command {
 pub fn main() -> ExitCode {
     terminal::run(|cli: Cli| match cli.command {
         Command::Demo(flags) => demo::run(flags),
+        #[cfg(feature = "window")]
+        Command::Play(args) => crate::window::play::run(*args),
         Command::Sim(flags) => sim_tool::run(flags),
         Command::Audit(args) => audit::run(&args),
         Command::Duel(args) => duel::run(&args),
+        Command::Film(args) => film::run(*args),
         Command::Child(role) => role.run(),
     })
 }

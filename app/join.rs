@@ -1,7 +1,9 @@
 //! Joining a real host through a bad link, with a log.
 
+use std::io;
+use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use backswing_arena::Arena;
 use backswing_guest::{Client, GuestLog, GuestOptions, Pilot, Summary};
@@ -16,16 +18,45 @@ pub(crate) struct Joined {
 }
 
 /// The bad link under a guest. A host with a name may be tried on several sockets, each with one.
-#[derive(Clone, Default)]
-pub(crate) struct LinkSwitch(Arc<Mutex<Vec<LinkControl>>>);
+#[derive(Clone)]
+pub(crate) struct LinkSwitch(Arc<Mutex<Links>>);
+
+struct Links {
+    current: Link,
+    /// The others that have been in force.
+    earlier: Vec<Link>,
+    controls: Vec<LinkControl>,
+}
 
 impl LinkSwitch {
+    #[cfg(feature = "window")]
     pub fn link(&self) -> Link {
-        self.with_controls(|controls| controls.first().map(LinkControl::link).unwrap_or_default())
+        self.lock().current.clone()
     }
 
-    pub fn with_controls<T>(&self, use_them: impl FnOnce(&mut Vec<LinkControl>) -> T) -> T {
-        use_them(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    #[cfg(feature = "window")]
+    pub fn switch_to(&self, link: &Link) {
+        let Links { current, earlier, controls } = &mut *self.lock();
+        controls.iter().for_each(|control| control.set_link(link.clone()));
+        earlier.push(std::mem::replace(current, link.clone()));
+        earlier.retain(|earlier| earlier != link);
+    }
+
+    /// Every link that was played through, so that a summary hides none of them.
+    fn history(&self) -> String {
+        let links = self.lock();
+        links.earlier.iter().chain([&links.current]).map(Link::to_string).collect::<Vec<_>>().join(" + ")
+    }
+
+    fn bind(&self, address: SocketAddr, luck: Luck) -> io::Result<Socket> {
+        let mut links = self.lock();
+        let (socket, control) = impair(Socket::bind(address)?.into_quinn(), links.current.clone(), luck);
+        links.controls.push(control);
+        Ok(socket.into())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Links> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -37,13 +68,10 @@ impl Joined {
         (link, luck): (Link, Luck),
         (folder, frames): (Option<&Path>, bool),
     ) -> anyhow::Result<Self> {
-        let switch = LinkSwitch::default();
-        let controls = switch.clone();
-        let bind = move |address| {
-            let (socket, control) = impair(Socket::bind(address)?.into_quinn(), link.clone(), luck);
-            controls.with_controls(|controls| controls.push(control));
-            Ok(socket.into())
-        };
+        let links = Links { current: link, earlier: Vec::new(), controls: Vec::new() };
+        let switch = LinkSwitch(Arc::new(Mutex::new(links)));
+        let binder = switch.clone();
+        let bind = move |address| binder.bind(address, luck);
         let client = Client::join_through(invite, options.record_frames(frames), bind).await?;
         let log = folder.map(|folder| GuestLog::create(folder, &client.handle().name())).transpose()?;
         let log = if frames { log.map(GuestLog::with_frames).transpose()? } else { log };
@@ -58,7 +86,7 @@ impl Joined {
     ) -> (Summary, anyhow::Result<Goodbye>) {
         let handle = self.client.handle();
         let ending = self.client.play(pilot, self.log.as_mut(), stop).await;
-        let summary = handle.summary(self.link.link());
+        let summary = handle.summary(self.link.history());
         let written = self.log.map_or(Ok(()), |log| log.finish(&summary));
         (summary, ending.map_err(anyhow::Error::from).and_then(|reason| Ok(written.map(|()| reason)?)))
     }

@@ -8,6 +8,7 @@ pub mod bots_tool;
 pub mod cli;
 mod demo;
 pub mod duel;
+mod film;
 mod flags;
 pub mod host_tool;
 mod invites;
@@ -16,6 +17,9 @@ mod launcher;
 pub mod netem_tool;
 mod progress;
 mod report;
+mod screen;
 mod sim_tool;
 mod stop;
 mod terminal;
+#[cfg(feature = "window")]
+pub mod window;

@@ -125,8 +125,13 @@ impl DrawList {
 
     /// Adds a dark box with a rim, for text to stand on.
     pub fn panel(&mut self, area: Area) {
+        self.glass(area, 215);
+    }
+
+    /// Adds a panel that hides only `alpha` 255ths of what is behind it.
+    pub fn glass(&mut self, area: Area, alpha: u8) {
         let Area { x, y, w, h } = area;
-        self.fill(area.grown(-1), Color::INK.with_alpha(215));
+        self.fill(area.grown(-1), Color::INK.with_alpha(alpha));
         for (x, y, w, h) in [
             (x + 1, y, w - 2, 1),
             (x + 1, y + h - 1, w - 2, 1),

@@ -1,0 +1,182 @@
+//! `backswing film`: the same fight on a perfect link and on a bad one, side by side, as a GIF.
+
+mod reel;
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use backswing_arena::draw::{Area, Canvas, Color, DrawList, HEIGHT, Point, Style, WIDTH, text_width};
+use backswing_arena::{Arena, Input, Scene, Status};
+use backswing_bots::{Bot, Pattern};
+use backswing_guest::{Frame, GuestEvent, Pilot};
+use backswing_host::HostOptions;
+use backswing_netem::Link;
+use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, parse_duration};
+use backswing_sim::{Sim, SimGuest};
+
+use crate::screen::Screen;
+
+/// The film starts at this moment of the match, just before the first wave.
+const OPENING: Duration = Duration::from_millis(1600);
+/// The filmed guest joins after its friends on any link, and so always starts in the same place.
+const JOINS_AT: Duration = Duration::from_millis(100);
+/// The match goes on this much longer than the film, since a guest's picture is behind the host.
+const SPARE_TIME: Duration = Duration::from_secs(2);
+const LONGEST: Duration = Duration::from_secs(60);
+const STEPS_PER_PICTURE: u32 = 2;
+const CAPTION_HEIGHT: i32 = 26;
+
+/// What to film.
+#[derive(Debug, clap::Args)]
+pub struct FilmArgs {
+    /// The GIF to write
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    /// The link to show beside `none`
+    #[arg(long, default_value = "far")]
+    link: Link,
+    /// How long the film lasts, up to 60s
+    #[arg(long, value_name = "T", default_value = "12s", value_parser = length)]
+    duration: Duration,
+    /// Decides the creatures, the bots and the link's luck
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+}
+
+fn length(text: &str) -> Result<Duration> {
+    let length = parse_duration(text)?;
+    ensure!(!length.is_zero() && length <= LONGEST, "a film lasts more than 0s, and at most {LONGEST:?}");
+    Ok(length)
+}
+
+/// Simulates both fights, and writes the film.
+pub fn run(args: FilmArgs) -> Result<()> {
+    let (left, right) = (shoot(&args, Link::default())?, shoot(&args, args.link.clone())?);
+    let pictures = (left.iter().zip(&right))
+        .take((args.duration.as_secs_f64() * f64::from(TICKS_PER_SECOND / STEPS_PER_PICTURE)).ceil() as usize)
+        .map(|(left, right)| side_by_side([left, right]));
+    ensure!(pictures.len() > 0, "on the link {}, the guest never saw the fight", args.link);
+
+    let write = || -> Result<()> {
+        let size = [2 * WIDTH as u16, (HEIGHT + CAPTION_HEIGHT) as u16];
+        reel::write(
+            BufWriter::new(File::create(&args.file)?),
+            size,
+            TICKS_PER_SECOND / STEPS_PER_PICTURE,
+            pictures,
+        )
+    };
+    write().with_context(|| format!("can't write {:?}", args.file))?;
+    println!("{}", args.file.display());
+    Ok(())
+}
+
+/// One picture of one guest's screen, and the words over it.
+struct Shot {
+    caption: DrawList,
+    screen: DrawList,
+}
+
+/// Runs the fight with the filmed guest on `link`.
+fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
+    let fighter = |number: u64| Bot::new(Pattern::Fighter, args.seed.wrapping_add(number));
+    let shots = Rc::default();
+    let camera = Camera {
+        bot: fighter(0),
+        link: link.clone(),
+        screen: Screen::default(),
+        first_step: None,
+        seen_hits: Vec::new(),
+        counted: 0,
+        rewind: None,
+        shots: Rc::clone(&shots),
+    };
+    Sim::new(Arena::new(Scene::Waves, args.seed))
+        .host(HostOptions::default().max_rewind(MaxRewind::Auto))
+        .seed(args.seed)
+        .duration(OPENING + args.duration + SPARE_TIME)
+        .guest(SimGuest::new(fighter(1)))
+        .guest(SimGuest::new(fighter(2)))
+        .guest(SimGuest::new(camera).name("filmed").link(link).joins_at(JOINS_AT))
+        .run()?;
+    Ok(shots.take())
+}
+
+/// A bot whose screen is filmed.
+struct Camera {
+    bot: Bot,
+    link: Link,
+    screen: Screen,
+    first_step: Option<Step>,
+    /// The steps whose attacks landed on this screen, and how many of those the host has counted.
+    seen_hits: Vec<Step>,
+    counted: usize,
+    rewind: Option<Span>,
+    shots: Rc<RefCell<Vec<Shot>>>,
+}
+
+impl Pilot<Arena> for Camera {
+    fn steer(&mut self, frame: &Frame<Arena>) -> Input {
+        let screen = self.screen.draw(Span::ticks(frame.step.0).to_duration(), frame);
+        if frame.view.time().since_start().to_duration() >= OPENING {
+            let first_step = *self.first_step.get_or_insert(frame.step);
+            if frame.step.since(first_step).is_multiple_of(STEPS_PER_PICTURE) {
+                self.shots.borrow_mut().push(Shot { caption: self.caption(), screen });
+            }
+        }
+        self.bot.steer(frame)
+    }
+
+    fn notice(&mut self, event: GuestEvent<Status>) {
+        self.screen.notice(&event);
+        match event {
+            GuestEvent::Attacked(seen) if seen.decision.hit().is_some() => self.seen_hits.push(seen.step),
+            GuestEvent::Ruled(ruling) if !ruling.threat => {
+                self.counted +=
+                    usize::from(ruling.decision.hit().is_some() && self.seen_hits.contains(&ruling.step));
+                self.rewind = Some(ruling.rewind);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Camera {
+    fn caption(&self) -> DrawList {
+        const LARGE: u8 = 2;
+        let mut list = DrawList::default();
+        list.fill(Area::new(0, 0, WIDTH, CAPTION_HEIGHT), Color::INK);
+        let color = if self.link.is_impaired() { Color::AMBER } else { Color::LIME };
+        list.text(Point::new(12, 5), &format!("Link: {}", self.link), Style::tinted(color).zoomed(LARGE));
+        let rewind =
+            self.rewind.map_or(String::new(), |rewind| format!("rewind {:.0} ms,  ", rewind.as_ms()));
+        let figures = format!("{rewind}hits seen {}, counted {}", self.seen_hits.len(), self.counted);
+        let left = WIDTH - 12 - text_width(&figures) * i32::from(LARGE);
+        list.text(Point::new(left, 5), &figures, Style::tinted(Color::BONE).zoomed(LARGE));
+        list
+    }
+}
+
+fn side_by_side(shots: [&Shot; 2]) -> Vec<Color> {
+    let paint = |list: &DrawList| {
+        let mut canvas = Canvas::default();
+        canvas.paint(list);
+        canvas
+    };
+    let bands = [
+        (shots.map(|shot| paint(&shot.caption)), CAPTION_HEIGHT),
+        (shots.map(|shot| paint(&shot.screen)), HEIGHT),
+    ];
+    let mut pixels = Vec::new();
+    for (panes, height) in &bands {
+        for y in 0..*height {
+            panes.iter().for_each(|pane| pixels.extend_from_slice(pane.bitmap().row(y)));
+        }
+    }
+    pixels
+}

@@ -1,0 +1,223 @@
+//! From keys and the mouse to one input for each step.
+//!
+//! The window hears of presses whenever it gets to them, and steps are made on another thread.
+//! So a press is counted when it is heard, and spent by the first step that can act on it:
+//! no tap is too short to count, and none counts twice.
+
+use std::collections::HashSet;
+
+use backswing_arena::{ATTACK_COOLDOWN, Angle, Input, Player, Walk};
+use backswing_shared::Pos;
+use winit::event::MouseButton;
+use winit::keyboard::KeyCode;
+
+/// A press that comes during a cooldown waits this many steps for its turn. That outlasts any
+/// attack's cooldown, but not a roll's: a roll that came most of a second late would be a surprise.
+const PATIENCE: u8 = ATTACK_COOLDOWN + 1;
+
+/// So many taps of one direction can wait, which covers a window that is slow to hear of them.
+const MOST_WALK_TAPS: u8 = 4;
+
+/// What the person at the keyboard is asking for.
+#[derive(Debug, Default)]
+pub struct Controls {
+    held: HashSet<Button>,
+    /// For each action, the presses that no step has spent.
+    taps: [Taps; Action::ALL.len()],
+    /// Where the mouse points, while it is what aims.
+    pointer: Option<Pos>,
+    aim: Angle,
+}
+
+/// A key, named by its place on the keyboard, or a button of the mouse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Button {
+    Key(KeyCode),
+    Mouse(MouseButton),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Action {
+    Left,
+    Right,
+    Up,
+    Down,
+    Swing,
+    Shoot,
+    Roll,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Taps {
+    count: u8,
+    steps_left: u8,
+}
+
+impl Controls {
+    pub fn press(&mut self, button: Button) {
+        // A held key repeats, and a repeat is not a tap.
+        let Some(action) = Action::of(button).filter(|_| self.held.insert(button)) else { return };
+        let most =
+            if matches!(action, Action::Swing | Action::Shoot | Action::Roll) { 1 } else { MOST_WALK_TAPS };
+        let taps = &mut self.taps[action as usize];
+        *taps = Taps { count: (taps.count + 1).min(most), steps_left: PATIENCE };
+        if matches!((button, action), (Button::Key(_), Action::Swing | Action::Shoot)) {
+            self.pointer = None;
+        }
+    }
+
+    pub fn release(&mut self, button: Button) {
+        self.held.remove(&button);
+    }
+
+    /// For when the window loses focus, since it may never hear of the releases.
+    pub fn release_all(&mut self) {
+        self.held.clear();
+    }
+
+    /// The mouse aims from now on, until an attack is made with a key.
+    pub fn point_at(&mut self, pos: Pos) {
+        self.pointer = Some(pos);
+    }
+
+    pub fn pointer(&self) -> Option<Pos> {
+        self.pointer
+    }
+
+    /// The input for `player`'s next step.
+    pub fn next_input(&mut self, player: &Player) -> Input {
+        let [left, right, up, down] = [Action::Left, Action::Right, Action::Up, Action::Down]
+            .map(|way| i32::from(self.take(way, true)));
+        let walk = Walk::new(right - left, down - up);
+        self.aim = match self.pointer {
+            Some(pointer) if pointer != player.pos => Angle::of(pointer - player.pos),
+            _ => walk.angle().unwrap_or(self.aim),
+        };
+        let swing = self.take(Action::Swing, player.can_attack());
+        let shoot = self.take(Action::Shoot, player.can_attack() && !swing);
+        let roll = self.take(Action::Roll, player.can_roll());
+        if player.is_down() {
+            self.taps = Default::default();
+            return Input { aim: self.aim, ..Input::default() };
+        }
+        Input { walk, aim: self.aim, swing, shoot, roll }
+    }
+
+    /// Whether this step asks for `action`. A tap is spent only on a step that can act on it.
+    fn take(&mut self, action: Action, is_ready: bool) -> bool {
+        let taps = &mut self.taps[action as usize];
+        let is_tapped = is_ready && taps.count > 0;
+        taps.steps_left = taps.steps_left.saturating_sub(1);
+        taps.count = if taps.steps_left == 0 { 0 } else { taps.count - u8::from(is_tapped) };
+        is_tapped || self.held.iter().any(|&button| Action::of(button) == Some(action))
+    }
+}
+
+impl Action {
+    const ALL: [Self; 7] =
+        [Self::Left, Self::Right, Self::Up, Self::Down, Self::Swing, Self::Shoot, Self::Roll];
+
+    fn of(button: Button) -> Option<Self> {
+        use KeyCode::*;
+        Some(match button {
+            Button::Key(KeyA | ArrowLeft) => Self::Left,
+            Button::Key(KeyD | ArrowRight) => Self::Right,
+            Button::Key(KeyW | ArrowUp) => Self::Up,
+            Button::Key(KeyS | ArrowDown) => Self::Down,
+            Button::Key(KeyJ | KeyZ) | Button::Mouse(MouseButton::Left) => Self::Swing,
+            Button::Key(KeyK | KeyX) | Button::Mouse(MouseButton::Right) => Self::Shoot,
+            Button::Key(Space) => Self::Roll,
+            _ => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use backswing_arena::{Level, ROLL_COOLDOWN, Scene};
+
+    use super::*;
+
+    const START: Pos = Pos::px(100, 360);
+    const STEP_US: u64 = 16_667;
+
+    fn key(code: KeyCode) -> Button {
+        Button::Key(code)
+    }
+
+    /// Counts the steps that `acted` after 200 taps of 2 ms, which a window hears of only once a frame.
+    fn actions(
+        code: KeyCode,
+        spacing_ms: u64,
+        frame_rate: u64,
+        acted: fn(&Player, &Player) -> bool,
+    ) -> usize {
+        let heard = |us: u64| us.next_multiple_of(1_000_000 / frame_rate);
+        let taps = (0..200).map(|tap| tap * spacing_ms * 1000);
+        let mut edges = taps.flat_map(|us| [(heard(us), true), (heard(us + 2000), false)]).peekable();
+        let (level, mut player, mut controls) =
+            (Level::new(Scene::Post, 0), Player::new(START, 0), Controls::default());
+        let mut step = |now: u64| {
+            while let Some((_, is_press)) = edges.next_if(|&(us, _)| us <= now) {
+                if is_press { controls.press(key(code)) } else { controls.release(key(code)) }
+            }
+            let before = player.clone();
+            player.step(&level, &controls.next_input(&before));
+            acted(&before, &player)
+        };
+        (0..201 * spacing_ms * 1000 + 1_000_000).step_by(STEP_US as usize).filter(|&now| step(now)).count()
+    }
+
+    #[test]
+    fn two_hundred_short_taps_are_two_hundred_actions_at_any_frame_rate() {
+        for rate in [20, 60, 240] {
+            assert_eq!(actions(KeyCode::KeyJ, 307, rate, |_, after| after.attack().is_some()), 200);
+            assert_eq!(actions(KeyCode::KeyK, 307, rate, |_, after| after.attack().is_some()), 200);
+            assert_eq!(actions(KeyCode::Space, 811, rate, |_, after| after.roll_wait == ROLL_COOLDOWN), 200);
+        }
+    }
+
+    #[test]
+    fn a_short_tap_of_a_direction_is_one_step_even_when_two_are_heard_together() {
+        let (mut controls, player) = (Controls::default(), Player::new(START, 0));
+        for _ in 0..2 {
+            controls.press(key(KeyCode::KeyD));
+            controls.release(key(KeyCode::KeyD));
+        }
+        let walks = [(); 3].map(|()| controls.next_input(&player).walk);
+        assert_eq!(walks, [Walk::new(1, 0), Walk::new(1, 0), Walk::STILL]);
+    }
+
+    #[test]
+    fn a_key_is_held_until_released_or_the_focus_goes_and_its_repeats_are_not_taps() {
+        let (mut controls, player) = (Controls::default(), Player::new(START, 0));
+        [KeyCode::KeyW, KeyCode::ArrowUp].into_iter().for_each(|code| controls.press(key(code)));
+        controls.release(key(KeyCode::ArrowUp));
+        assert!((0..30).all(|_| controls.next_input(&player).walk == Walk::new(0, -1)));
+        controls.press(key(KeyCode::KeyW));
+        controls.release_all();
+        assert_eq!(controls.next_input(&player).walk, Walk::STILL);
+    }
+
+    #[test]
+    fn a_downed_player_attacks_neither_then_nor_on_getting_up() {
+        let (mut controls, mut player) = (Controls::default(), Player::new(START, 0));
+        player.health = 0;
+        controls.press(key(KeyCode::KeyJ));
+        assert_eq!(controls.next_input(&player), Input::default());
+        controls.release(key(KeyCode::KeyJ));
+        player.health = 3;
+        assert_eq!(controls.next_input(&player), Input::default());
+    }
+
+    #[test]
+    fn the_mouse_aims_until_a_key_attacks_and_then_the_walk_does() {
+        let (mut controls, player) = (Controls::default(), Player::new(START, 0));
+        controls.point_at(START + Pos::px(0, 50));
+        controls.press(key(KeyCode::KeyA));
+        controls.press(Button::Mouse(MouseButton::Left));
+        assert_eq!(controls.next_input(&player).aim, Angle::DOWN);
+        controls.press(key(KeyCode::KeyK));
+        assert_eq!(controls.next_input(&player).aim, Angle::LEFT);
+    }
+}

@@ -1,0 +1,52 @@
+//! `backswing play`: a host, two bots and your window, in one command.
+
+use backswing_netem::Luck;
+use backswing_shared::MaxRewind;
+use tracing::Level;
+
+use super::session::Plan;
+use super::{PlayerFlags, display, play_in_window};
+use crate::flags::{ListenFlags, RunFlags};
+use crate::launcher::Launched;
+use crate::stop::Stop;
+use crate::terminal::{self, WrongCall, print};
+
+const BOTS: [&str; 2] = ["fighter", "fighter"];
+
+#[derive(clap::Args)]
+pub(crate) struct PlayArgs {
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    player: PlayerFlags,
+    #[command(flatten)]
+    listen: ListenFlags,
+}
+
+pub(crate) fn run(PlayArgs { mut run, player, listen }: PlayArgs) -> anyhow::Result<()> {
+    terminal::start_logging(Level::WARN);
+    let bots = run.line_up(&BOTS)?;
+    if listen.max_guests.is_some_and(|seats| usize::from(seats) <= bots.len()) {
+        let seats = bots.len() + 1;
+        return Err(WrongCall(format!("you and the bots need --max-guests {seats} or more")).into());
+    }
+    // A friend far away should get the hits that they see.
+    run.host.max_rewind.get_or_insert(MaxRewind::Auto);
+    let (display, stop) = (display::connect()?, Stop::on_signals()?);
+    let recordings = player.recordings()?;
+
+    let launched = Launched::start(&run, &listen, &bots)?;
+    print(launched.greeting.trim_end())?;
+    let plan = Plan {
+        invite: launched.invite.clone(),
+        options: run.guest.options().name(&player.name),
+        link: (player.link, Luck::new(run.host.seed(), 0)),
+        folder: Some(launched.folder.clone()),
+        frames: run.output.frames,
+        duration: run.output.duration,
+        recordings,
+    };
+    let played = play_in_window(display, plan, &stop);
+    // If the host failed, that is also why the window closed.
+    launched.finish().and(played)
+}

@@ -1,0 +1,88 @@
+//! The host's latest verdicts, and an outline of where it judged the last attack.
+
+use std::collections::VecDeque;
+
+use backswing_arena::draw::{Color, DrawList, Point, dots};
+use backswing_arena::{Angle, Level, Status, shot_end};
+use backswing_guest::{GuestEvent, Seen};
+use backswing_shared::{Id, Pos, Ruling, Shape, Verdict};
+
+pub const SHOWN_VERDICTS: usize = 5;
+/// Enough attacks to outlast any round trip.
+const AWAITED_ATTACKS: usize = 32;
+
+#[derive(Default)]
+pub struct Verdicts {
+    me: Id,
+    /// Newest first, as is `seen`.
+    latest: VecDeque<Ruling>,
+    seen: VecDeque<Seen>,
+    /// The host's word on our last attack, and where we saw its target.
+    last_attack: Option<(Ruling, Option<Pos>)>,
+}
+
+impl Verdicts {
+    pub fn notice(&mut self, event: GuestEvent<Status>) {
+        match event {
+            GuestEvent::Joined { id, .. } => self.me = id,
+            GuestEvent::Attacked(seen) => {
+                self.seen.push_front(seen);
+                self.seen.truncate(AWAITED_ATTACKS);
+            }
+            // Bullets that fly past would crowd out everything else.
+            GuestEvent::Ruled(ruling) if !ruling.threat || ruling.decision.verdict != Verdict::Miss => {
+                if !ruling.threat && ruling.player == self.me {
+                    let is_same = |seen: &&Seen| {
+                        seen.step == ruling.step && seen.decision.target == ruling.decision.target
+                    };
+                    let seen_at = self.seen.iter().find(is_same).and_then(|seen| seen.decision.target_pos);
+                    self.last_attack = Some((ruling.clone(), seen_at));
+                }
+                self.latest.push_front(ruling);
+                self.latest.truncate(SHOWN_VERDICTS);
+            }
+            _ => {}
+        }
+    }
+
+    /// Newest first.
+    pub fn latest(&self) -> impl Iterator<Item = &Ruling> {
+        self.latest.iter()
+    }
+
+    /// Draws the shape that the host tested, and the target where the host took it to be.
+    /// If that isn't where our screen showed it, a second ring marks that place.
+    pub fn outline(&self, list: &mut DrawList, level: &Level) {
+        let Some((ruling, seen_at)) = &self.last_attack else { return };
+        let (decision, color) = (&ruling.decision, color_of(ruling));
+        let origin = Point::of(decision.origin);
+        if let Shape::Arc { first, last } = decision.shape {
+            let (start, sweep) = (Angle::of(first), (Angle::of(last) - Angle::of(first)).steps());
+            list.arc(origin, dots(first.length()), 1, start, sweep, color);
+            [first, last]
+                .into_iter()
+                .for_each(|edge| list.line(origin, Point::of(decision.origin + edge), color));
+        } else if let Some(end) = shot_end(level, decision) {
+            list.line(origin, Point::of(end), color);
+        }
+        let Some((pos, radius)) = decision.target_pos.zip(decision.radius.map(dots)) else { return };
+        let judged = Point::of(pos);
+        if let Some(seen) = seen_at.map(Point::of).filter(|&seen| seen != judged) {
+            list.ring(seen, radius, 1, Color::SKY);
+            list.centred_text(seen.moved(0, -radius - 10), "you saw", Color::SKY);
+        }
+        list.ring(judged, radius, 1, color);
+        let label = format!("host: {}{}", decision.verdict, if ruling.clamped { ", clamped" } else { "" });
+        list.centred_text(judged.moved(0, radius + 4), &label, color);
+    }
+}
+
+/// Green for a hit of ours, and red for one on us.
+pub fn color_of(ruling: &Ruling) -> Color {
+    match ruling.decision.verdict {
+        Verdict::Hit if ruling.threat => Color::RED,
+        Verdict::Hit => Color::LIME,
+        Verdict::Miss | Verdict::Blocked => Color::SILVER,
+        _ => Color::PINK,
+    }
+}
