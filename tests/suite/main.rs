@@ -20,3 +20,8 @@ mod quic;
 mod tag;
 mod venue;
 mod verdicts;
+#[cfg(all(feature = "window", target_os = "linux"))]
+mod window;
+#[cfg(all(feature = "window", target_os = "linux"))]
+mod window_desktop;
+mod window_film;

@@ -1,0 +1,23 @@
+//! `backswing film`, which needs no display.
+
+use std::fs::File;
+
+use crate::process::*;
+
+#[test]
+fn a_film_shows_two_screens_that_move_and_a_wrong_call_is_refused() {
+    let here = Sandbox::new();
+    here.run(BACKSWING, "film fight.gif --duration 200ms").ok();
+    let film = gif::Decoder::new(File::open(here.path("fight.gif")).unwrap()).unwrap();
+    assert_eq!(film.width(), 2 * 640);
+    let pictures: Vec<_> = film.into_iter().map(Result::unwrap).collect();
+    assert_eq!(pictures.len(), 6);
+    assert!(
+        pictures[1..]
+            .iter()
+            .any(|picture| picture.buffer.iter().any(|&index| Some(index) != picture.transparent))
+    );
+
+    here.run(BACKSWING, "film fight.gif --duration 2h").fails(2, "at most 60s");
+    here.run(BACKSWING, "film nowhere/fight.gif --duration 50ms").fails(1, "nowhere/fight.gif");
+}
