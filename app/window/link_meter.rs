@@ -93,7 +93,8 @@ mod tests {
     #[test]
     fn a_stall_shows_at_once_and_a_new_route_stays() {
         let rows = rows(|number| (if number == 3 { 200 } else { 0 }, if number < 10 { 40 } else { 300 }, 0));
-        let shown = [2, 3, 4, 190].map(|row| (rows[row].time.as_millis(), rows[row].round_trip.as_micros().div_ceil(1000)));
+        let shown = [2, 3, 4, 190]
+            .map(|row| (rows[row].time.as_millis(), rows[row].round_trip.as_micros().div_ceil(1000)));
         assert_eq!(shown, [(200, 40), (300, 440), (400, 40), (19_000, 300)]);
     }
 

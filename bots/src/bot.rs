@@ -6,7 +6,7 @@ use backswing_shared::Pos;
 use rand::{RngExt, SeedableRng};
 
 use crate::Pattern;
-use crate::moves::{downed_friend, grazing_aim, head_for, nearest_target, sidestep, would_hit};
+use crate::moves::{downed_friend, give_way, grazing_aim, head_for, nearest_target, sidestep, would_hit};
 use crate::script::Playback;
 
 /// A strafing bot turns round this far from a wall.
@@ -96,6 +96,7 @@ impl Bot {
         if input.shoot {
             input.aim = input.aim + Angle::new(self.dice.random_range(-9..=9));
         }
+        input.walk = give_way(frame).unwrap_or(input.walk);
         if let Some(friend) = downed_friend(frame) {
             input.walk = head_for(frame, friend, REVIVE_RANGE / 2);
         }

@@ -10,6 +10,8 @@ use backswing_shared::{Entity, Pos, Tick, View};
 const CLEARANCE: i32 = px(5);
 /// And starts this many steps before the last one that would do.
 const SPARE_STEPS: i32 = 2;
+/// Fighters keep this far apart, or they would all take one path and be drawn as one.
+const ELBOW_ROOM: i32 = 3 * PLAYER_RADIUS;
 
 pub(crate) fn nearest_target(frame: &Frame<Arena>) -> Option<Entity<&Look>> {
     targets(&frame.level, &frame.view).min_by_key(|target| frame.player.pos.distance(target.pos))
@@ -18,6 +20,16 @@ pub(crate) fn nearest_target(frame: &Frame<Arena>) -> Option<Entity<&Look>> {
 pub(crate) fn downed_friend(frame: &Frame<Arena>) -> Option<Pos> {
     let downed = frame.view.entities_where(|look| matches!(look, Look::Player { pose: Pose::Down, .. }));
     downed.map(|friend| friend.pos).min_by_key(|&pos| frame.player.pos.distance(pos))
+}
+
+/// The keys that lead off a friend, if the two overlap.
+pub(crate) fn give_way(frame: &Frame<Arena>) -> Option<Walk> {
+    let me = frame.player.pos;
+    let mut friends = frame.view.entities_where(|look| matches!(look, Look::Player { .. }));
+    let friend = friends.find(|friend| me.distance(friend.pos) < ELBOW_ROOM)?;
+    // Two on the very same spot must not both step the same way.
+    let aside = Walk::new(0, if friend.id < frame.me.id { 1 } else { -1 });
+    Some(if me == friend.pos { aside } else { Walk::along(me - friend.pos) })
 }
 
 /// The keys that lead to `goal`, round any pillar, until it is `near_enough`.
