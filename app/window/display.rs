@@ -10,7 +10,10 @@ pub fn connect() -> Result<EventLoop<()>> {
     EventLoop::new().map_err(|error| {
         let display =
             std::env::var("WAYLAND_DISPLAY").or_else(|_| std::env::var("DISPLAY")).unwrap_or_default();
-        anyhow!("can't open a window on the display {display:?}: {error}; {NO_WINDOW_NEEDED}")
+        // winit puts a place in its own source before the cause.
+        let error = error.to_string();
+        let cause = error.rsplit(": ").next().unwrap_or_default();
+        anyhow!("can't open a window on the display {display:?}: {cause}; {NO_WINDOW_NEEDED}")
     })
 }
 
