@@ -15,8 +15,8 @@ use backswing_arena::{Arena, Input, Scene, Status};
 use backswing_bots::{Bot, Pattern};
 use backswing_guest::{Frame, GuestEvent, Pilot};
 use backswing_host::HostOptions;
-use backswing_netem::Link;
-use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, parse_duration};
+use backswing_netem::{Description, Link, Luck, describe};
+use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, Verdict, parse_duration};
 use backswing_sim::{Sim, SimGuest};
 
 use crate::screen::Screen;
@@ -41,7 +41,7 @@ pub struct FilmArgs {
     #[arg(long, default_value = "far")]
     link: Link,
     /// How long the film lasts, up to 60s
-    #[arg(long, value_name = "T", default_value = "12s", value_parser = length)]
+    #[arg(long, value_name = "T", default_value = "11s", value_parser = length)]
     duration: Duration,
     /// Decides the creatures, the bots and the link's luck
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -84,24 +84,27 @@ struct Shot {
 
 /// Runs the fight with the filmed guest on `link`.
 fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
-    let fighter = |number: u64| Bot::new(Pattern::Fighter, args.seed.wrapping_add(number));
+    let friend = |pattern| SimGuest::new(Bot::new(pattern, args.seed));
     let shots = Rc::default();
+    let Description { up, down, .. } = describe(&link, Luck::new(args.seed, 0));
+    let round_trip: f64 = [up, down].iter().filter_map(|way| way.delay_ms).map(|delay| delay.p50).sum();
     let camera = Camera {
-        bot: fighter(0),
-        link: link.clone(),
+        // It runs at whatever is nearest, so its own movement is always on show.
+        bot: Bot::new(Pattern::Attack, args.seed),
+        title: format!("{link}: {round_trip:.0} ms round trip"),
+        title_color: if link.is_impaired() { Color::AMBER } else { Color::LIME },
         screen: Screen::default(),
         first_step: None,
         seen_hits: Vec::new(),
-        counted: 0,
-        rewind: None,
+        verdicts: Vec::new(),
         shots: Rc::clone(&shots),
     };
     Sim::new(Arena::new(Scene::Waves, args.seed))
         .host(HostOptions::default().max_rewind(MaxRewind::Auto))
         .seed(args.seed)
         .duration(OPENING + args.duration + SPARE_TIME)
-        .guest(SimGuest::new(fighter(1)))
-        .guest(SimGuest::new(fighter(2)))
+        .guest(friend(Pattern::Fighter))
+        .guest(friend(Pattern::Dodge))
         .guest(SimGuest::new(camera).name("filmed").link(link).joins_at(JOINS_AT))
         .run()?;
     Ok(shots.take())
@@ -110,13 +113,13 @@ fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
 /// A bot whose screen is filmed.
 struct Camera {
     bot: Bot,
-    link: Link,
+    title: String,
+    title_color: Color,
     screen: Screen,
     first_step: Option<Step>,
-    /// The steps whose attacks landed on this screen, and how many of those the host has counted.
+    /// The steps whose attacks landed on this screen, and what the host made of them.
     seen_hits: Vec<Step>,
-    counted: usize,
-    rewind: Option<Span>,
+    verdicts: Vec<Verdict>,
     shots: Rc<RefCell<Vec<Shot>>>,
 }
 
@@ -136,10 +139,8 @@ impl Pilot<Arena> for Camera {
         self.screen.notice(&event);
         match event {
             GuestEvent::Attacked(seen) if seen.decision.hit().is_some() => self.seen_hits.push(seen.step),
-            GuestEvent::Ruled(ruling) if !ruling.threat => {
-                self.counted +=
-                    usize::from(ruling.decision.hit().is_some() && self.seen_hits.contains(&ruling.step));
-                self.rewind = Some(ruling.rewind);
+            GuestEvent::Ruled(ruling) if !ruling.threat && self.seen_hits.contains(&ruling.step) => {
+                self.verdicts.push(ruling.decision.verdict);
             }
             _ => {}
         }
@@ -151,11 +152,11 @@ impl Camera {
         const LARGE: u8 = 2;
         let mut list = DrawList::default();
         list.fill(Area::new(0, 0, WIDTH, CAPTION_HEIGHT), Color::INK);
-        let color = if self.link.is_impaired() { Color::AMBER } else { Color::LIME };
-        list.text(Point::new(12, 5), &format!("Link: {}", self.link), Style::tinted(color).zoomed(LARGE));
-        let rewind =
-            self.rewind.map_or(String::new(), |rewind| format!("rewind {:.0} ms,  ", rewind.as_ms()));
-        let figures = format!("{rewind}hits seen {}, counted {}", self.seen_hits.len(), self.counted);
+        list.text(Point::new(12, 5), &self.title, Style::tinted(self.title_color).zoomed(LARGE));
+        let [counted, gone] = [Verdict::Hit, Verdict::Gone]
+            .map(|kind| self.verdicts.iter().filter(|&&verdict| verdict == kind).count());
+        let figures =
+            format!("hits: {counted} counted, {gone} gone, {} denied", self.verdicts.len() - counted - gone);
         let left = WIDTH - 12 - text_width(&figures) * i32::from(LARGE);
         list.text(Point::new(left, 5), &figures, Style::tinted(Color::BONE).zoomed(LARGE));
         list
