@@ -51,6 +51,7 @@ pub(crate) struct Launched {
     /// For this machine.
     pub invite: Invite,
     /// All that the host printed on starting: its invites, and where its log is.
+    #[cfg_attr(not(feature = "window"), expect(dead_code, reason = "only `play` prints it"))]
     pub greeting: String,
     // Dropped in this order, so that the bots get their last verdicts.
     bots: Vec<Process>,

@@ -32,6 +32,7 @@ impl Screen {
     }
 
     /// Takes the events of a frame that was never drawn.
+    #[cfg(feature = "window")]
     pub fn catch_up(&mut self, events: impl IntoIterator<Item = Event>) {
         self.events.extend(events);
     }

@@ -120,10 +120,11 @@ impl ApplicationHandler for Shell<'_> {
 
 impl Shell<'_> {
     fn draw(&mut self, size: PhysicalSize<u32>) -> Result<(), softbuffer::SoftBufferError> {
-        // A minimised window has no size.
         let (Some(surface), Some(width), Some(height)) =
             (&mut self.surface, NonZeroU32::new(size.width), NonZeroU32::new(size.height))
         else {
+            // A minimised window has no size, and must still keep up with the news.
+            self.game.draw();
             return Ok(());
         };
         surface.resize(width, height)?;
