@@ -60,6 +60,8 @@ pub(crate) struct Governor {
     changed_at: HostTime,
     /// Nothing is sent before this.
     drained_at: HostTime,
+    /// What to go back to, if the last alarm proves false.
+    alarm: Option<Alarm>,
     on_trial: bool,
     wait: Span,
     last_heard: HostTime,
@@ -71,6 +73,12 @@ pub(crate) struct Governor {
 struct SlowRun {
     since: HostTime,
     least: Span,
+}
+
+struct Alarm {
+    excess: Span,
+    level: usize,
+    wait: Span,
 }
 
 #[derive(Default)]
@@ -91,6 +99,7 @@ impl Governor {
             slow_run: None,
             changed_at: now,
             drained_at: now,
+            alarm: None,
             on_trial: false,
             wait: FIRST_WAIT,
             last_heard: now + FIRST_ANSWER,
@@ -123,8 +132,13 @@ impl Governor {
         let fastest = self.fastest_trip.map_or(trip, |fastest| fastest.min(trip));
         self.fastest_trip = Some(fastest);
         if sent_at < self.changed_at {
+            // In a queue of our making, what we sent later would have waited longer. This didn't.
+            if let Some(alarm) = self.alarm.take_if(|alarm| trip - fastest < alarm.excess / 2) {
+                (self.level, self.wait, self.drained_at) = (alarm.level, alarm.wait, now);
+            }
             return;
         }
+        self.alarm = None;
         if self.on_trial && now - self.changed_at > TRIAL {
             (self.on_trial, self.wait) = (false, FIRST_WAIT);
         }
@@ -141,6 +155,7 @@ impl Governor {
         if now - run.since >= trigger.lasts && trip - run.least >= trigger.growth {
             // The queue has gone on growing while this news was on its way, so allow for more.
             self.drained_at = now + ((trip - fastest) * 3 / 2).min(LONGEST_DRAIN);
+            self.alarm = Some(Alarm { excess: trip - fastest, level: self.level, wait: self.wait });
             self.slow_down(now);
         } else if now - run.since >= NEW_ROUTE {
             self.fastest_trip = Some(run.least);
@@ -202,6 +217,21 @@ mod tests {
     fn a_growing_queue_steps_the_rate_down_and_its_end_steps_it_back_up() {
         let rates = rates(|ms| if (5000..10_000).contains(&ms) { 60 + (ms - 5000) / 4 } else { 60 });
         assert_eq!([4900, 9900, 13_100].map(|ms| rates[ms / 50]), [30, 5, 30]);
+    }
+
+    #[test]
+    fn an_alarm_is_taken_back_when_what_was_already_sent_arrives_quickly() {
+        let mut governor = Governor::new(30, HostTime::START);
+        let mut confirm = |now_ms, trip_ms| {
+            let (now, trip) = (HostTime::START + Span::ms(now_ms), Span::ms(trip_ms));
+            governor.handle_round_trip(now, now - trip, trip);
+            (governor.rate(now), governor.is_draining(now))
+        };
+        for (now_ms, trip_ms) in [(100, 40), (500, 200), (800, 200)] {
+            assert_eq!(confirm(now_ms, trip_ms), (30, false));
+        }
+        assert_eq!(confirm(1000, 400), (15, true));
+        assert_eq!(confirm(1020, 60), (30, false));
     }
 
     #[test]

@@ -38,6 +38,9 @@ pub(crate) struct Seat<G: Game> {
     /// This tick's steps, between moving the player and being judged.
     played: Vec<Played<G>>,
     announced_rate: u32,
+    announced_drops: u32,
+    /// An outage drops steps on every tick, which would crowd out the other notices.
+    drop_notices: Allowance,
     messages: Allowance,
     bytes: Allowance,
     notices: Allowance,
@@ -63,6 +66,8 @@ impl<G: Game> Seat<G> {
             sweep: Sweep::new(now),
             played: Vec::new(),
             announced_rate: rate,
+            announced_drops: 0,
+            drop_notices: Allowance::new(1, 1),
             messages: Allowance::new(MESSAGES_PER_SECOND, MESSAGE_BURST),
             bytes: Allowance::new(BYTES_PER_SECOND, BYTE_BURST),
             notices: Allowance::for_notices(),
@@ -107,14 +112,14 @@ impl<G: Game> Seat<G> {
         elapsed: u32,
         out: &mut Outbox,
     ) {
-        let (mut expected, dropped) = (self.intake.next(), self.intake.dropped());
+        let dropped = self.intake.dropped();
+        let mut last = None;
         let steps = self.intake.take(elapsed);
         if self.intake.dropped() > dropped {
             self.claims.skip();
-            self.notice(tick, Happening::StepsDropped { count: self.intake.dropped() - dropped }, out);
         }
         for (step, StampedInput { input, stamp }) in steps {
-            if std::mem::replace(&mut expected, step.plus(1)) != step {
+            if last.replace(step).is_some_and(|last| last.plus(1) != step) {
                 self.claims.skip();
             }
             let claim = self.claims.check(&stamp, tick, |tick| self.feed.was_sent(tick));
@@ -208,7 +213,13 @@ impl<G: Game> Seat<G> {
         }
     }
 
-    pub fn announce_rate(&mut self, tick: Tick, out: &mut Outbox) {
+    /// Gives notice of dropped steps, and of a change of snapshot rate.
+    pub fn announce(&mut self, tick: Tick, out: &mut Outbox) {
+        let count = self.intake.dropped() - self.announced_drops;
+        if count > 0 && self.drop_notices.spend(tick.time(), 1) {
+            self.announced_drops += count;
+            out.notice(tick.time(), Some(&self.pass.name), Happening::StepsDropped { count });
+        }
         let hz = self.feed.rate(tick.time());
         if std::mem::replace(&mut self.announced_rate, hz) != hz {
             self.notice(tick, Happening::SnapshotRate { hz }, out);
@@ -216,10 +227,10 @@ impl<G: Game> Seat<G> {
     }
 
     /// Once a leaving guest's last step is in, how many were applied in all.
-    pub fn take_farewell(&mut self) -> Option<u32> {
+    pub fn farewell(&self) -> Option<u32> {
         let next = self.intake.next();
         self.leaving_at
-            .take_if(|end| next >= *end)
+            .filter(|&end| next >= end)
             .map(|_| next.since(self.first_step) - self.intake.dropped())
     }
 

@@ -150,19 +150,14 @@ fn changing_any_one_verdict_or_position_fails_the_audit() {
     assert!(lines.len() > 30);
 
     for (index, line) in lines.iter().enumerate() {
-        // Only what a guest was told tells `hit` from `gone`, and one that has left is told nothing.
-        let after_leaving = line["threat"] == true && line["host_ms"].as_f64() > Some(14_000.0);
-        let is_hit_or_gone = |verdict: Option<&str>| matches!(verdict, Some("hit" | "gone"));
         let verdicts = ["hit", "miss", "blocked", "gone", "void", "refused"]
-            .into_iter()
-            .filter(|&verdict| {
-                !(after_leaving && is_hit_or_gone(Some(verdict)) && is_hit_or_gone(line["verdict"].as_str()))
-            })
             .map(|verdict| ("/verdict", Value::from(verdict)));
         let nudged = ["/origin/0", "/target_pos/1"]
             .into_iter()
             .filter_map(|at| Some((at, (line.pointer(at)?.as_f64()? + 0.125).into())));
-        for (at, value) in verdicts.chain(nudged).filter(|(at, value)| line.pointer(at) != Some(value)) {
+        for (at, value) in
+            verdicts.into_iter().chain(nudged).filter(|(at, value)| line.pointer(at) != Some(value))
+        {
             let mut changed = lines.clone();
             *changed[index].pointer_mut(at).unwrap() = value;
             here.write("run/hits.jsonl", changed.iter().map(|line| format!("{line}\n")).collect::<String>());

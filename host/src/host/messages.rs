@@ -12,8 +12,8 @@ use crate::door::Pass;
 use crate::events::{Happening, Peer, Transmit};
 use crate::seat::Seat;
 
-/// How long a connection may go without saying hello.
-const HELLO_WITHIN: Span = Span::ms(10_000);
+/// How long a connection may stay open with no seat, before its hello or after its farewell.
+const LONGEST_UNSEATED: Span = Span::ms(10_000);
 
 impl<G: Game> Host<G> {
     /// Takes a new connection. The transport has already checked that it may join.
@@ -34,6 +34,7 @@ impl<G: Game> Host<G> {
     /// player is kept for a while, so that its guest can come back to it.
     pub fn handle_disconnect(&mut self, now: Duration, peer: Peer, reason: Option<Goodbye>) {
         self.strangers.remove(&peer);
+        self.departed.remove(&peer);
         let Some((pass, player)) = self.unseat(peer) else { return };
         let what = if reason.is_some() { Happening::Left } else { Happening::Lost };
         self.out.notice(now.into(), Some(&pass.name), what);
@@ -52,9 +53,23 @@ impl<G: Game> Host<G> {
         self.notice_refusal(now.into(), None, cause);
     }
 
-    pub(super) fn expire_strangers(&mut self, now: HostTime) {
+    /// A guest that is leaving gives up its seat with its last verdict, so none follows unheard.
+    pub(super) fn see_off_leavers(&mut self, now: HostTime) {
+        let is_done = |seat: &Seat<G>| self.held.iter().all(|held| held.record.player != seat.id());
+        let farewell =
+            |(&peer, seat): (&Peer, &Seat<G>)| Some((peer, seat.farewell().filter(|_| is_done(seat))?));
+        for (peer, applied) in self.seats.iter().filter_map(farewell).collect::<Vec<_>>() {
+            self.out.tell([peer], &ToGuest::<G>::Farewell(applied));
+            self.handle_disconnect(now.since_start().to_duration(), peer, Some(Goodbye::Left));
+            self.departed.insert(peer, now);
+        }
+    }
+
+    pub(super) fn expire_unseated(&mut self, now: HostTime) {
+        let overstayed = self.departed.extract_if(.., |_, since| now - *since > LONGEST_UNSEATED);
+        self.out.transmits.extend(overstayed.map(|(peer, _)| Transmit::Close(peer, Goodbye::Left)));
         while let Some((&peer, _)) =
-            self.strangers.first_key_value().filter(|(_, since)| now - **since > HELLO_WITHIN)
+            self.strangers.first_key_value().filter(|(_, since)| now - **since > LONGEST_UNSEATED)
         {
             self.refuse(now, peer, Goodbye::Misbehaved, "it never said hello".to_owned());
         }

@@ -38,6 +38,8 @@ pub struct Host<G: Game> {
     /// Connections that have yet to say hello, and since when.
     strangers: BTreeMap<Peer, HostTime>,
     seats: BTreeMap<Peer, Seat<G>>,
+    /// Connections whose players have left, and since when. They stay open for the farewell to arrive.
+    departed: BTreeMap<Peer, HostTime>,
     last_peer: Peer,
     held: Vec<Held<G>>,
     too_large: bool,
@@ -56,6 +58,7 @@ impl<G: Game> Host<G> {
             door: Door::new(),
             strangers: BTreeMap::new(),
             seats: BTreeMap::new(),
+            departed: BTreeMap::new(),
             last_peer: Peer(0),
             held: Vec::new(),
             too_large: false,

@@ -26,7 +26,7 @@ impl<G: Game> Host<G> {
         while self.world.tick() < due {
             self.run_tick(self.world.tick().plus(1), now);
         }
-        self.expire_strangers(now);
+        self.expire_unseated(now);
     }
 
     fn run_tick(&mut self, tick: Tick, now: HostTime) {
@@ -44,6 +44,7 @@ impl<G: Game> Host<G> {
         if let (false, Err(error)) = (std::mem::replace(&mut self.too_large, sent.is_err()), sent) {
             self.out.events.push_back(HostEvent::WorldTooLarge(error));
         }
+        self.see_off_leavers(now);
     }
 
     fn play_steps(&mut self, tick: Tick, elapsed: u32) {
@@ -101,13 +102,7 @@ impl<G: Game> Host<G> {
             let peers = self.seats.iter().filter(|(_, seat)| to.is_none_or(|id| id == seat.id()));
             self.out.tell(peers.map(|(peer, _)| *peer), &message);
         }
-        for (&peer, seat) in &mut self.seats {
-            seat.announce_rate(tick, &mut self.out);
-            let awaits_a_verdict = self.held.iter().any(|held| held.record.player == seat.id());
-            if let Some(applied) = (!awaits_a_verdict).then(|| seat.take_farewell()).flatten() {
-                self.out.tell([peer], &ToGuest::<G>::Farewell(applied));
-            }
-        }
+        self.seats.values_mut().for_each(|seat| seat.announce(tick, &mut self.out));
     }
 
     fn send_snapshots(&mut self, tick: Tick, now: HostTime) -> Result<(), WorldTooLarge> {
