@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use backswing_shared::internal::{SpeedLimit, Stamp, StampedInput, Technique, view_of_stamp};
 use backswing_shared::{
-    CorrectionRecord, Drawn, FrameRecord, Game, HostTime, Id, Moment, Pos, Span, Step, Tick, Tuning, View,
+    CorrectionRecord, Drawn, FrameRecord, Game, GameValue, HostTime, Id, Moment, Pos, Span, Step, Tick,
+    Tuning, View,
 };
 
 use crate::events::{Arrival, Outbox, Seen};
@@ -223,6 +224,10 @@ impl<G: Game> Play<G> {
             let mut record = FrameRecord::default();
             (record.at, record.view, record.newest, record.buffer) = (now, time, frame.newest, frame.buffer);
             (record.me, record.drawn) = (Some(frame.me.pos), Drawn::all::<G>(&frame.view));
+            (record.me_id, record.me_look) = (Some(frame.me.id), GameValue::of(&frame.me.look));
+            record.target = self.buffer.target();
+            record.events = frame.events.iter().filter_map(GameValue::of).collect();
+            record.level = (figures.frames == 1).then(|| GameValue::of(&*table.level)).flatten();
             out.events.push_back(GuestEvent::Drew(record));
         }
         Some(frame)

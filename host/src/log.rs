@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use backswing_shared::internal::{LineWriter, WhenFull};
-use backswing_shared::{FrameRecord, Game, HitRecord, LogError};
+use backswing_shared::{FrameRecord, Game, GameValue, HitRecord, LogError};
 
 use crate::{Host, HostEvent, Notice};
 
@@ -15,6 +15,7 @@ pub struct HostLog {
     hits: LineWriter<HitRecord>,
     notices: LineWriter<Notice>,
     frames: Option<LineWriter<FrameRecord>>,
+    has_level: bool,
 }
 
 impl HostLog {
@@ -29,6 +30,7 @@ impl HostLog {
             hits: LineWriter::create(folder.join("hits.jsonl"), when_full)?,
             notices: LineWriter::create(folder.join("events.jsonl"), when_full)?,
             frames: None,
+            has_level: false,
             folder: folder.to_owned(),
             when_full,
         })
@@ -52,7 +54,11 @@ impl HostLog {
     /// Writes the host's present, if frames were asked for.
     pub fn record_tick<G: Game>(&mut self, host: &Host<G>) {
         if let Some(frames) = &mut self.frames {
-            frames.write(FrameRecord::of_host::<G>(&host.view_at(host.tick().time())));
+            let mut frame = FrameRecord::of_host::<G>(&host.view_at(host.tick().time()));
+            if !std::mem::replace(&mut self.has_level, true) {
+                frame.level = GameValue::of(&**host.world().level());
+            }
+            frames.write(frame);
         }
     }
 

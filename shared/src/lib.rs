@@ -26,8 +26,8 @@ pub use geometry::{Pos, Rect, UNITS_PER_PX};
 pub use hit::{Decision, Shape, Target, Verdict};
 pub use identity::{Identity, IdentityError};
 pub use invite::{Address, Invite, InviteError};
+pub use log::{Bookmark, GameValue, read_json, read_lines};
 pub use log::{CorrectionRecord, Drawn, FrameRecord, HitRecord, Lines, LogError, Ruled, SeenRecord};
-pub use log::{read_json, read_lines};
 pub use quic::Socket;
 pub use settings::{
     DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, SettingError, Tuning,

@@ -1,7 +1,7 @@
 //! Reading a run's files, whole or cut off by a crash.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
@@ -69,7 +69,26 @@ pub struct Lines<T> {
     record: PhantomData<T>,
 }
 
+/// A place between two records of a log.
+#[derive(Clone, Copy, Debug)]
+pub struct Bookmark {
+    offset: u64,
+    line: usize,
+}
+
 impl<T> Lines<T> {
+    /// Where the next record starts.
+    pub fn bookmark(&mut self) -> Result<Bookmark, LogError> {
+        let offset = self.file.stream_position().map_err(LogError::reading(&self.path))?;
+        Ok(Bookmark { offset, line: self.line })
+    }
+
+    /// Goes on from a place noted in the same file.
+    pub fn resumed_at(mut self, Bookmark { offset, line }: Bookmark) -> Result<Self, LogError> {
+        self.file.seek(SeekFrom::Start(offset)).map_err(LogError::reading(&self.path))?;
+        Ok(Self { line, ..self })
+    }
+
     /// The line that the last record was on, from 1.
     pub fn line(&self) -> usize {
         self.line

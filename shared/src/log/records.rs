@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, HostTime, Id, Pos, Shape, Span, Step, Verdict};
+use crate::{Decision, GameValue, HostTime, Id, Pos, Shape, Span, Step, Verdict};
 
 /// One decision of the host: a line of `hits.jsonl`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -174,6 +174,21 @@ pub struct FrameRecord {
     pub me: Option<Pos>,
     /// Everything else.
     pub drawn: Vec<Drawn>,
+    /// What the playout rule asked the buffer to be.
+    #[serde(rename = "target_ms", default)]
+    pub target: Span,
+    /// Which entity `me` is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub me_id: Option<Id>,
+    /// How `me` appears.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub me_look: Option<GameValue>,
+    /// The game's events whose moment a guest's frame is the first to reach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<GameValue>,
+    /// The level, in the first frame of a file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<GameValue>,
 }
 
 impl FrameRecord {
@@ -201,6 +216,9 @@ pub struct Drawn {
     pub kind: Cow<'static, str>,
     /// Where.
     pub pos: Pos,
+    /// How it appears.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub look: Option<GameValue>,
 }
 
 impl Drawn {
@@ -208,7 +226,12 @@ impl Drawn {
     #[doc(hidden)]
     pub fn all<G: crate::Game>(view: &crate::View<G::Look>) -> Vec<Self> {
         view.entities()
-            .map(|entity| Self { id: entity.id, kind: G::kind(entity.look).into(), pos: entity.pos })
+            .map(|entity| Self {
+                id: entity.id,
+                kind: G::kind(entity.look).into(),
+                pos: entity.pos,
+                look: GameValue::of(entity.look),
+            })
             .collect()
     }
 }
