@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::Direction;
 use crate::settings::Settings;
@@ -80,6 +81,26 @@ impl Link {
     /// Whether the link does anything at all to packets.
     pub fn is_impaired(&self) -> bool {
         self.up.is_impaired() || self.down.is_impaired()
+    }
+
+    /// Its `delay` in one direction.
+    pub fn delay(&self, direction: Direction) -> Duration {
+        self.settings(direction).delay
+    }
+
+    /// Its `jitter` in one direction.
+    pub fn jitter(&self, direction: Direction) -> Duration {
+        self.settings(direction).jitter
+    }
+
+    /// Its `loss` in one direction, from 0 to 1.
+    pub fn loss(&self, direction: Direction) -> f64 {
+        self.settings(direction).loss
+    }
+
+    /// The length of each `stall` in one direction.
+    pub fn stall(&self, direction: Direction) -> Duration {
+        self.settings(direction).stall.map_or(Duration::ZERO, |stall| stall.length)
     }
 
     pub(crate) fn settings(&self, direction: Direction) -> &Settings {

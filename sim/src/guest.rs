@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use backswing_guest::{GuestOptions, Pilot};
-use backswing_netem::{Intervention, Link, Packet};
+use backswing_netem::{Intervention, Link, Packet, PacketFate};
 use backswing_shared::Game;
 
 use crate::pause::Pauses;
 
 pub(crate) type Interceptor = Box<dyn FnMut(&Packet) -> Intervention + Send>;
+type Tap = Box<dyn FnMut(&PacketFate) + Send>;
 
 /// A guest in a [`Sim`](crate::Sim). All times are on the host's clock.
 #[must_use]
@@ -24,6 +25,7 @@ pub struct SimGuest<G: Game> {
     pub(crate) pauses: Pauses,
     pub(crate) link_changes: Vec<(Duration, Link)>,
     pub(crate) interceptor: Option<Interceptor>,
+    pub(crate) tap: Option<Tap>,
     pub(crate) keep_datagram: Box<dyn FnMut() -> bool + Send>,
 }
 
@@ -42,6 +44,7 @@ impl<G: Game> SimGuest<G> {
             pauses: Pauses::default(),
             link_changes: Vec::new(),
             interceptor: None,
+            tap: None,
             keep_datagram: Box::new(|| true),
         }
     }
@@ -98,6 +101,11 @@ impl<G: Game> SimGuest<G> {
     /// Lets a test drop or hold chosen UDP packets, on top of what the link does.
     pub fn intercept(self, interceptor: impl FnMut(&Packet) -> Intervention + Send + 'static) -> Self {
         Self { interceptor: Some(Box::new(interceptor)), ..self }
+    }
+
+    /// Tells `tap` the fate of each UDP packet. A packet's time counts from when this guest joins.
+    pub fn tap(self, tap: impl FnMut(&PacketFate) + Send + 'static) -> Self {
+        Self { tap: Some(Box::new(tap)), ..self }
     }
 
     /// Loses the input datagrams that `lost` picks by their number from zero, and nothing else.

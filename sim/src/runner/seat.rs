@@ -39,6 +39,7 @@ async fn play_guest<G: Game>(
     let socket = stage.network.bind(SocketAddr::new(Ipv4Addr::LOCALHOST.into(), 0))?;
     let (socket, link) = impair(socket, guest.link.clone(), Luck::new(plan.seed, number));
     intercept(&link, clock, [guest.pauses.clone(), plan.host_pauses.clone()], guest.interceptor);
+    guest.tap.into_iter().for_each(|tap| link.tap(tap));
 
     let name = guest.name.unwrap_or_else(|| format!("bot-{number}"));
     let options = guest.options.name(&name).record_frames(plan.frames).simulated(plan.techniques);
