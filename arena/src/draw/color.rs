@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// A colour as `0xAARRGGBB`. An alpha of zero is invisible.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Color(pub u32);
 
 /// Names each colour of the palette, and gives it the letter that stands for it in the art.

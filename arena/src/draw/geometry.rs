@@ -25,7 +25,7 @@ pub fn dots(units: i32) -> i32 {
 }
 
 /// A pixel of the canvas.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Point {
     /// From the left.
     pub x: i32,
@@ -59,7 +59,7 @@ impl Point {
 }
 
 /// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Area {
     /// Its first column.
     pub x: i32,

@@ -11,7 +11,7 @@ use crate::Angle;
 pub struct DrawList(Vec<Mark>);
 
 /// One thing to paint.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "mark", rename_all = "snake_case")]
 pub enum Mark {
     /// A part of the sprite sheet.
@@ -61,7 +61,7 @@ pub enum Mark {
 pub(super) const FULL_TURN: i32 = 1024;
 
 /// How a sprite differs from its picture in the sheet.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Style {
     /// Left and right change places.
     pub flip: bool,
