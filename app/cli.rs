@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::flags::RunFlags;
+use crate::lab::{self, LabArgs};
 use crate::launcher::Role;
 use crate::{audit, demo, duel, film, sim_tool, terminal};
 
@@ -39,6 +40,8 @@ enum Command {
     Duel(duel::DuelArgs),
     /// Simulate one fight on a perfect link and on a bad one, and save the two screens as a GIF
     Film(Box<film::FilmArgs>),
+    /// Serve a web page that replays one action on your screen, a friend's and the host
+    Lab(LabArgs),
     #[command(hide = true, subcommand)]
     Child(Role),
 }
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Audit(args) => audit::run(&args),
         Command::Duel(args) => duel::run(&args),
         Command::Film(args) => film::run(*args),
+        Command::Lab(args) => lab::run(args),
         Command::Child(role) => role.run(),
     })
 }

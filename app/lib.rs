@@ -13,6 +13,7 @@ mod flags;
 pub mod host_tool;
 mod invites;
 mod join;
+mod lab;
 mod launcher;
 pub mod netem_tool;
 mod progress;

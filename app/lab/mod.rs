@@ -1,0 +1,76 @@
+//! `backswing lab`: a web page that replays one action on your screen, a friend's and the host.
+//!
+//! A [`Setup`](setup::Setup) is played on the real host and guest in virtual time, or some seconds
+//! are read from a saved run. Either gives a [`Take`](take::Take), which is filmed and explained
+//! to make a [`Replay`](replay::Replay). The page only paints that.
+
+mod camera;
+mod film;
+mod findings;
+mod guard;
+mod lessons;
+mod moves;
+mod opened;
+mod page;
+mod replay;
+mod replay_link;
+mod server;
+mod setup;
+mod take;
+mod timeline;
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use tokio::net::TcpListener;
+
+use self::opened::OpenedRun;
+use crate::stop::Stop;
+use crate::terminal::{block_on, note, print};
+
+const USUAL_PORT: u16 = 47680;
+
+#[derive(Args)]
+pub(crate) struct LabArgs {
+    /// Where to serve the page; port 0 picks a free one [default: 127.0.0.1:47680, or a free port]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// Also replay this run, real or simulated, which was saved with --frames
+    #[arg(long, value_name = "DIR")]
+    open: Option<PathBuf>,
+}
+
+pub(crate) fn run(args: LabArgs) -> anyhow::Result<()> {
+    let opened = args.open.as_deref().map(OpenedRun::read).transpose()?;
+    let stop = Stop::on_signals()?;
+    block_on(async {
+        let listener = bind(args.listen).await?;
+        let mut address = listener.local_addr()?;
+        let is_local = address.ip().is_loopback();
+        if !is_local {
+            note("Anyone who can reach this address can use the lab, and see an opened run.");
+        }
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        print(&format!("The lab is at http://{address}/"))?;
+        tokio::select! {
+            served = axum::serve(listener, server::routes(opened, is_local)) => Ok(served?),
+            () = stop.wait(None) => Ok(()),
+        }
+    })
+}
+
+async fn bind(asked: Option<SocketAddr>) -> anyhow::Result<TcpListener> {
+    let address = asked.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into());
+    match TcpListener::bind(address).await {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && asked.is_none() => {
+            TcpListener::bind((address.ip(), 0)).await
+        }
+        bound => bound,
+    }
+    .with_context(|| format!("can't listen on {address}; choose another address with --listen"))
+}

@@ -1,0 +1,195 @@
+//! `--open DIR`: a saved run, and the list of its attacks.
+
+mod clip;
+mod reel;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use backswing_arena::Level;
+use backswing_shared::{HitRecord, HostTime, Id, SeenRecord, Verdict, read_json, read_lines};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(super) use self::clip::Clip;
+use self::reel::Reel;
+use crate::terminal::WrongCall;
+
+pub(super) struct OpenedRun {
+    title: String,
+    level: Level,
+    names: BTreeMap<Id, String>,
+    /// A guest's own folder has neither of these.
+    host: Option<Reel>,
+    decisions: Vec<HitRecord>,
+    guests: Vec<Guest>,
+}
+
+struct Guest {
+    name: String,
+    id: Id,
+    /// A simulated guest's clock is the host's.
+    is_simulated: bool,
+    reel: Reel,
+    attacks: Vec<SeenRecord>,
+    threats: Vec<SeenRecord>,
+}
+
+/// What the page lists.
+#[derive(Serialize)]
+pub(super) struct Contents<'a> {
+    title: &'a str,
+    guests: Vec<Listing<'a>>,
+}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    name: &'a str,
+    from: HostTime,
+    until: HostTime,
+    attacks: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    decision: usize,
+    at: HostTime,
+    kind: &'a str,
+    saw: Option<Verdict>,
+    verdict: Verdict,
+    clamped: bool,
+}
+
+/// A line of `events.jsonl`, as far as it says who is who.
+#[derive(Deserialize)]
+struct Arrival {
+    guest: Option<String>,
+    player: Option<Id>,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    name: String,
+    /// Only a simulation can measure this.
+    view_age_ms: Option<f64>,
+}
+
+impl OpenedRun {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let root = path.canonicalize().map_err(|error| WrongCall(format!("can't open {path:?}: {error}")))?;
+        let folder = Folder { root };
+        let arrivals = folder.records::<Arrival>("events.jsonl")?;
+        let mut names: BTreeMap<_, _> =
+            arrivals.into_iter().filter_map(|line| line.player.zip(line.guest)).collect();
+
+        let mut guests = Vec::new();
+        for place in folder.guests()? {
+            guests.extend(Guest::read(&folder, &place, &names)?);
+        }
+        ensure!(
+            !guests.is_empty(),
+            "{path:?} holds no guest's frames; save a run with --frames and --out DIR"
+        );
+        // By length first, so that bot-2 comes before bot-10.
+        guests.sort_by_key(|guest| (guest.name.len(), guest.name.clone()));
+        names.extend(guests.iter().map(|guest| (guest.id, guest.name.clone())));
+
+        let level = guests.iter().find_map(|guest| guest.reel.first.level.as_ref()?.read());
+        Ok(Self {
+            title: folder.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            level: level.with_context(|| format!("the frames in {path:?} are not from the arena"))?,
+            host: folder.reel("frames.jsonl")?,
+            decisions: folder.records("hits.jsonl")?,
+            names,
+            guests,
+        })
+    }
+
+    /// Each guest's attacks, and the bullets that either end says struck it.
+    pub fn contents(&self) -> Contents<'_> {
+        Contents { title: &self.title, guests: self.guests.iter().map(|guest| self.listing(guest)).collect() }
+    }
+
+    fn listing<'a>(&'a self, guest: &'a Guest) -> Listing<'a> {
+        let entry = |(decision, record): (usize, &'a HitRecord)| {
+            let (saw, verdict) = (guest.sighting(record).map(|seen| seen.saw), record.decision.verdict);
+            let (at, kind, clamped) = (record.host_time, &*record.decision.kind, record.clamped);
+            (!record.threat || verdict == Verdict::Hit || saw == Some(Verdict::Hit)).then_some(Entry {
+                decision,
+                at,
+                kind,
+                saw,
+                verdict,
+                clamped,
+            })
+        };
+        let own = self.decisions.iter().enumerate().filter(|(_, record)| record.player == guest.id);
+        let (from, until) = (guest.reel.first.view, guest.reel.last_view);
+        Listing { name: &guest.name, from, until, attacks: own.filter_map(entry).collect() }
+    }
+}
+
+impl Guest {
+    fn read(folder: &Folder, place: &Path, names: &BTreeMap<Id, String>) -> anyhow::Result<Option<Self>> {
+        let Some(reel) = folder.reel(place.join("frames.jsonl"))? else { return Ok(None) };
+        let id =
+            reel.first.me_id.with_context(|| format!("the frames in {place:?} don't say whose they are"))?;
+        let summary = folder.file(place.join("summary.json"))?.map(read_json::<Summary>).transpose()?;
+        let name = summary.as_ref().map(|summary| &summary.name).or(names.get(&id)).cloned();
+        let mut threats: Vec<SeenRecord> = folder.records(place.join("threats.jsonl"))?;
+        threats.sort_by_key(|seen| seen.target);
+        Ok(Some(Self {
+            name: name
+                .unwrap_or_else(|| place.file_name().unwrap_or_default().to_string_lossy().into_owned()),
+            id,
+            is_simulated: summary.is_some_and(|summary| summary.view_age_ms.is_some()),
+            reel,
+            attacks: folder.records(place.join("attacks.jsonl"))?,
+            threats,
+        }))
+    }
+
+    /// The guest's own record of what the host decided. A bullet may be judged in another step.
+    fn sighting(&self, record: &HitRecord) -> Option<&SeenRecord> {
+        if record.threat {
+            let first = self.threats.partition_point(|seen| seen.target < record.decision.target);
+            self.threats.get(first).filter(|seen| seen.target == record.decision.target)
+        } else {
+            self.attacks.get(self.attacks.binary_search_by_key(&record.step, |seen| seen.step).ok()?)
+        }
+    }
+}
+
+/// The only way to a run's files. A run may come from a stranger, and hold links to elsewhere.
+struct Folder {
+    root: PathBuf,
+}
+
+impl Folder {
+    /// Nothing, if there is no such file.
+    fn file(&self, name: impl AsRef<Path>) -> anyhow::Result<Option<PathBuf>> {
+        let path = self.root.join(name);
+        let real = match path.canonicalize() {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            real => real.with_context(|| format!("can't read {path:?}"))?,
+        };
+        ensure!(real.starts_with(&self.root), "{path:?} is a link to somewhere outside the run");
+        Ok(Some(real))
+    }
+
+    fn guests(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let Some(path) = self.file("guests")? else { return Ok(Vec::new()) };
+        let entries = path.read_dir().with_context(|| format!("can't list {path:?}"))?;
+        Ok(entries.filter_map(|entry| Some(entry.ok()?.path())).filter(|path| path.is_dir()).collect())
+    }
+
+    fn records<T: DeserializeOwned>(&self, name: impl AsRef<Path>) -> anyhow::Result<Vec<T>> {
+        let Some(path) = self.file(name)? else { return Ok(Vec::new()) };
+        Ok(read_lines(path)?.collect::<Result<_, _>>()?)
+    }
+
+    fn reel(&self, name: impl AsRef<Path>) -> anyhow::Result<Option<Reel>> {
+        Ok(self.file(name)?.map(Reel::index).transpose()?.flatten())
+    }
+}
