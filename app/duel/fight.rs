@@ -24,7 +24,7 @@ const RUN_UP_TIME: Span = Span::ms(1250);
 const METRE: i32 = px(80);
 
 /// A duellist's play.
-pub type Duellist = Box<dyn FnMut(&Frame<Arena>) -> Input>;
+type Duellist = Box<dyn FnMut(&Frame<Arena>) -> Input>;
 
 /// How a duel went.
 #[derive(Clone, Debug, Serialize)]
@@ -83,8 +83,8 @@ pub struct Terms {
 }
 
 impl Duel {
-    /// The match, with P1 as its first guest and P2 as its second. `watch` can wrap each one's play.
-    pub fn sim(&self, mut watch: impl FnMut(Duellist) -> Duellist) -> Sim<Arena> {
+    /// The match, with P1 as its first guest and P2 as its second. `rig` can add to each, P1 first.
+    pub fn sim(&self, mut rig: impl FnMut(SimGuest<Arena>) -> SimGuest<Arena>) -> Sim<Arena> {
         let host = HostOptions::default().max_rewind(self.max_rewind).late_target(self.late_target);
         let sim = Sim::new(Arena::new(Scene::Duel, 1))
             .host(host)
@@ -94,7 +94,7 @@ impl Duel {
         let sides = [("P1", self.shooter(), Duration::ZERO), ("P2", self.runner(), Duration::from_secs(1))];
         sides.into_iter().zip(self.latency_ms).fold(sim, |sim, ((name, play, joins_at), ms)| {
             let link = format!("delay={ms}ms").parse().unwrap_or_default();
-            sim.guest(SimGuest::new(watch(play)).name(name).link(link).joins_at(joins_at))
+            sim.guest(rig(SimGuest::new(play).name(name).link(link).joins_at(joins_at)))
         })
     }
 

@@ -9,7 +9,7 @@ mod tell;
 use backswing_shared::{LateTarget, MaxRewind};
 use clap::Args;
 
-pub use self::fight::{Duellist, Outcome, Terms, Timeline};
+pub use self::fight::{Outcome, Terms, Timeline};
 use crate::terminal::print;
 
 #[derive(Args)]
@@ -53,7 +53,7 @@ pub const DUELS: [Duel; 5] = [
 pub(crate) fn run(args: &DuelArgs) -> anyhow::Result<()> {
     let outcomes = DUELS
         .iter()
-        .map(|duel| duel.outcome(&duel.sim(|pilot| pilot).run()?))
+        .map(|duel| duel.outcome(&duel.sim(|guest| guest).run()?))
         .collect::<anyhow::Result<Vec<_>>>()?;
     if args.json {
         return print(&serde_json::json!({ "v": 1, "duels": outcomes }).to_string());
