@@ -82,6 +82,13 @@ pub struct Terms {
     pub held_ms: f64,
 }
 
+impl Outcome {
+    /// How long after the moment of the shot a time in the timeline is.
+    pub fn since_shot(&self, timeline_ms: f64) -> Span {
+        Span::micros(((timeline_ms - PUBLISHED_SHOT_MS) * 1e3).round() as i64)
+    }
+}
+
 impl Duel {
     /// The match, with P1 as its first guest and P2 as its second. `rig` can add to each, P1 first.
     pub fn sim(&self, mut rig: impl FnMut(SimGuest<Arena>) -> SimGuest<Arena>) -> Sim<Arena> {

@@ -93,7 +93,7 @@ mod tests {
         }
 
         #[test]
-        fn a_sealed_link_is_refused_or_written_back_as_it_was_read(which in 0..14usize, value in VALUE) {
+        fn a_sealed_link_is_refused_or_written_back_as_it_was_read(which in 0..Setup::default().settings().len(), value in VALUE) {
             let mut settings = Setup::default().settings();
             settings[which].1 = value;
             match read(&seal(&settings)) {

@@ -18,6 +18,7 @@ use super::moves::Moves;
 const AS_TUNED: &str = "tuning";
 /// On a slower link, one action and its verdict no longer fit in a replay.
 const LONGEST_DELAY: Duration = Duration::from_millis(500);
+const LAST_DUEL: u8 = 3;
 const LONGEST_VALUE: usize = 400;
 /// The buffer that an adaptive one is compared with.
 const FIXED_BUFFER: Duration = Duration::from_millis(100);
@@ -37,6 +38,7 @@ pub(super) struct Setup {
     pub late_target: LateTarget,
     pub watcher: Watcher,
     pub compare: Compare,
+    pub duel: u8,
     pub moves: Moves,
 }
 
@@ -46,6 +48,7 @@ pub(super) enum Lesson {
     Swing,
     Buffer,
     LostPacket,
+    Duels,
 }
 
 /// The other guest's buffer.
@@ -66,6 +69,7 @@ pub(super) enum Compare {
     NoRewind,
     Fixed,
     Reliable,
+    LateTarget,
 }
 
 /// A setting that doesn't exist, or a value that it can't take.
@@ -99,6 +103,7 @@ impl Setup {
             late_target: LateTarget::Estimate,
             watcher: Watcher::Same,
             compare: Compare::Nothing,
+            duel: 3,
             moves: Moves::default(),
         };
         let settings: &[_] = match lesson {
@@ -113,6 +118,7 @@ impl Setup {
             Lesson::Swing => &[("link", "delay=80ms"), ("max-rewind", "auto"), ("compare", "no-rewind")],
             Lesson::Buffer => &[("link", "clean"), ("compare", "fixed")],
             Lesson::LostPacket => &[("link", "delay=50ms"), ("compare", "reliable")],
+            Lesson::Duels => &[("max-rewind", "auto")],
         };
         for (name, value) in settings {
             setup.set(name, value).expect("a lesson's own settings are valid");
@@ -134,7 +140,9 @@ impl Setup {
             "link" => self.link = link(value)?,
             "seed" => self.seed = value.parse().map_err(|_| format!("{value:?} is not a whole number"))?,
             "tuning" => self.tuning = parsed(value)?,
-            "snapshot-rate" => self.snapshot_rate = unless_tuned(value, snapshot_rate)?,
+            "snapshot-rate" => {
+                self.snapshot_rate = unless_tuned(value, |rate| number_up_to(TICKS_PER_SECOND, rate))?
+            }
             "inputs" => self.inputs = unless_tuned(value, parsed)?,
             "playout" => self.playout = unless_tuned(value, parsed)?,
             "max-rewind" => self.max_rewind = unless_tuned(value, parsed)?,
@@ -143,6 +151,7 @@ impl Setup {
             "late-target" => self.late_target = parsed(value)?,
             "watcher" => self.watcher = choice(value)?,
             "compare" => self.compare = choice(value)?,
+            "duel" => self.duel = number_up_to(LAST_DUEL, value)?,
             "moves" => self.moves = parsed(value)?,
             _ => return Err("there is no such setting".into()),
         }
@@ -168,6 +177,7 @@ impl Setup {
             ("late-target", self.late_target.to_string()),
             ("watcher", word(self.watcher)),
             ("compare", word(self.compare)),
+            ("duel", self.duel.to_string()),
             ("moves", self.moves.to_string()),
         ]
     }
@@ -183,6 +193,10 @@ impl Setup {
             Compare::NoRewind => rival.max_rewind = Some(MaxRewind::Fixed(Duration::ZERO)),
             Compare::Fixed => rival.playout = Some(Playout::Fixed(FIXED_BUFFER)),
             Compare::Reliable => rival.inputs = Some(InputScheme::Reliable),
+            Compare::LateTarget if self.late_target == LateTarget::Wait => {
+                rival.late_target = LateTarget::Estimate
+            }
+            Compare::LateTarget => rival.late_target = LateTarget::Wait,
         }
         Some(rival)
     }
@@ -193,17 +207,21 @@ impl Setup {
             Compare::Nothing | Compare::Clean => format!("link: {}", self.link),
             Compare::Tuning => format!("tuning: {}", self.tuning),
             Compare::NoRewind => {
-                format!("rewind cap: {}", self.max_rewind.unwrap_or(self.tuning.max_rewind()))
+                format!("rewind cap: {}", self.rewind_cap())
             }
             Compare::Fixed => format!("playout: {}", self.playout.unwrap_or(self.tuning.playout())),
             Compare::Reliable => format!("inputs: {}", self.inputs.unwrap_or(self.tuning.inputs())),
+            Compare::LateTarget => format!("late target: {}", self.late_target),
         }
+    }
+
+    pub fn rewind_cap(&self) -> MaxRewind {
+        self.max_rewind.unwrap_or(self.tuning.max_rewind())
     }
 
     pub fn host(&self) -> HostOptions {
         let host = HostOptions::default().tuning(self.tuning).snapshot_rate(self.snapshots_per_second());
-        let host = host.dodge_rule(self.dodge_rule).late_target(self.late_target);
-        self.max_rewind.into_iter().fold(host, HostOptions::max_rewind)
+        host.dodge_rule(self.dodge_rule).late_target(self.late_target).max_rewind(self.rewind_cap())
     }
 
     pub fn player(&self) -> GuestOptions {
@@ -237,9 +255,9 @@ fn link(text: &str) -> Result<Link, String> {
     Ok(link)
 }
 
-fn snapshot_rate(text: &str) -> Result<u32, String> {
-    (text.parse().ok().filter(|rate| (1..=TICKS_PER_SECOND).contains(rate)))
-        .ok_or_else(|| format!("{text:?} is not a rate from 1 to {TICKS_PER_SECOND}"))
+fn number_up_to<T: FromStr + Display + PartialOrd + From<u8>>(most: T, text: &str) -> Result<T, String> {
+    (text.parse().ok().filter(|number| T::from(1) <= *number && *number <= most))
+        .ok_or_else(|| format!("{text:?} is not a number from 1 to {most}"))
 }
 
 fn parsed<T: FromStr<Err: Display>>(text: &str) -> Result<T, String> {

@@ -71,6 +71,8 @@ fn each_lesson_shows_what_its_technique_is_for() {
         ("swing", "Your hit counts", "the host says missed"),
         ("buffer", "70 ms late", "120 ms late"),
         ("lost-packet", "held up nothing else", "more steps behind it"),
+        ("duels duel=2 compare=late-target", "Hit.", "No hit (blocked)"),
+        ("duels duel=3 compare=no-rewind", "behind cover", "No hit"),
     ] {
         let replay = lab.lesson(&format!("lesson={lesson}"));
         assert!(headline(&replay, 0).contains(with), "{}", headline(&replay, 0));

@@ -134,7 +134,7 @@ fn a_guest_named_script_stays_text_in_the_page_and_in_a_saved_file() {
     let lab = Lab::start(sandbox, "--open run");
     let browser = visit(&lab);
     browser.click("#attacks li:nth-child(3) button");
-    browser.wait_for("#headlines", "On the host");
+    browser.wait_for("#findings", "sees the");
     let check = |scripts: usize| {
         assert_eq!(browser.text("figure:nth-child(1) figcaption"), "<script>'s screen");
         assert_eq!(browser.text("figure:nth-child(2) figcaption"), format!("{HOSTILE_NAME}'s screen"));

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod dodge;
+mod duels;
 mod lost_packet;
 mod rehearsal;
 mod stage;
@@ -33,6 +34,7 @@ fn tell(setup: &Setup) -> anyhow::Result<(String, Story)> {
         Lesson::Swing => swing::tell(setup),
         Lesson::Buffer => buffer::tell(setup),
         Lesson::LostPacket => lost_packet::tell(setup),
+        Lesson::Duels => duels::tell(setup),
     }?;
     stage::fit_length(&mut story);
     Ok((setup.label(), story))

@@ -1,6 +1,6 @@
 //! What the lessons share: you and a friend on the same kind of link, and a take of the result.
 
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use anyhow::anyhow;
@@ -27,7 +27,7 @@ const LAST_LOOK: Span = Span::ms(300);
 pub struct Performance {
     pub run: Run,
     pub level: Level,
-    pub packets: Vec<(HostTime, PacketFate)>,
+    pub packets: Receiver<PacketFate>,
 }
 
 impl Performance {
@@ -38,8 +38,8 @@ impl Performance {
         [you, friend]: [SimGuest<Arena>; 2],
         is_done: impl Fn(HostTime) -> bool + 'static,
     ) -> anyhow::Result<Self> {
-        let (tap, packets) = mpsc::channel();
-        let you = you.name("you").options(setup.player()).tap(move |&packet| tap.send(packet).unwrap_or(()));
+        let (tap, packets) = tap();
+        let you = you.name("you").options(setup.player()).tap(tap);
         let friend = friend.name("friend").options(setup.watcher()).joins_at(FRIEND_JOINS);
         let run = Sim::new(Arena::new(scene, setup.seed))
             .host(setup.host())
@@ -57,8 +57,6 @@ impl Performance {
                 }
                 error => error.into(),
             })?;
-        // You join at the host's time zero, so your link's clock is the host's.
-        let packets = packets.try_iter().map(|fate| (fate.packet.sent.into(), fate)).collect();
         Ok(Self { run, level: Level::new(scene, setup.seed), packets })
     }
 
@@ -91,7 +89,8 @@ impl Performance {
             length,
             host: std::mem::take(&mut self.run.frames),
             decisions: self.run.decisions.iter().filter(|record| is_in_it(record.judged)).cloned().collect(),
-            packets: std::mem::take(&mut self.packets),
+            // You join at the host's time zero, so your link's clock is the host's.
+            packets: self.packets.try_iter().map(|fate| (fate.packet.sent.into(), fate)).collect(),
             steps: self.run.guests[0].steps.clone(),
         };
         anyhow::ensure!(
@@ -100,6 +99,12 @@ impl Performance {
         );
         Ok(take)
     }
+}
+
+/// A tap for a guest's link, and where the packets that it sees end up.
+pub fn tap() -> (impl FnMut(&PacketFate) + Send, Receiver<PacketFate>) {
+    let (tap, packets) = mpsc::channel();
+    (move |&packet: &PacketFate| tap.send(packet).unwrap_or(()), packets)
 }
 
 /// Lengthens a story whose last moment a slow link has pushed past its end.

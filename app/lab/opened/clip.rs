@@ -33,7 +33,7 @@ impl OpenedRun {
                 let record = self.decisions.get(decision).context("the hit log has no such line")?;
                 let guest = self.guests.iter().find(|guest| guest.id == record.player);
                 let guest = guest.with_context(|| format!("{:?} saved no frames", record.guest))?;
-                (guest, self.attack(guest, record)?)
+                (guest, self.attack(guest, record, self.explanations.get(&decision))?)
             }
             Clip::Stretch { guest, from } => {
                 let guest = self.guests.get(guest).context("the run has no such guest")?;
@@ -43,7 +43,7 @@ impl OpenedRun {
         Ok(Replay::of(&mut [(guest.name.clone(), story)]))
     }
 
-    fn attack(&self, guest: &Guest, record: &HitRecord) -> anyhow::Result<Story> {
+    fn attack(&self, guest: &Guest, record: &HitRecord, audit: Option<&String>) -> anyhow::Result<Story> {
         let lead = (record.host_time - record.judged.min(record.view)).clamp(Span::ZERO, OLDEST_VIEW);
         let start = record.host_time - lead - AROUND_AN_ATTACK;
         let mut take = self.take(guest, start, lead + AROUND_AN_ATTACK * 2)?;
@@ -70,7 +70,8 @@ impl OpenedRun {
         findings.stress(take.time(record.host_time), Place::Host, format!("{}: {verdict}.", judging(record)));
         let saw = saw.unwrap_or_else(|| "nothing".to_owned());
         let headline = format!("A {kind}. On {name}'s screen: {saw}. On the host: {verdict}.");
-        findings.conclude(Tone::of(record.decision.verdict, record.threat), headline);
+        findings
+            .conclude(Tone::of(record.decision.verdict, record.threat), audit.cloned().unwrap_or(headline));
 
         let Point { x, y } = Point::of(record.decision.origin);
         let action =

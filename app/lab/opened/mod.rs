@@ -1,28 +1,29 @@
 //! `--open DIR`: a saved run, and the list of its attacks.
 
 mod clip;
+mod folder;
 mod reel;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use backswing_arena::Level;
-use backswing_shared::{HitRecord, HostTime, Id, SeenRecord, Verdict, read_json, read_lines};
-use serde::de::DeserializeOwned;
+use backswing_shared::{HitRecord, HostTime, Id, SeenRecord, Verdict, read_json};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::clip::Clip;
+use self::folder::Folder;
 use self::reel::Reel;
-use crate::terminal::WrongCall;
 
 pub(super) struct OpenedRun {
-    title: String,
     level: Level,
     names: BTreeMap<Id, String>,
     /// A guest's own folder has neither of these.
     host: Option<Reel>,
     decisions: Vec<HitRecord>,
+    /// The audit's sentence for each of them that didn't go as its guest saw.
+    explanations: BTreeMap<usize, String>,
     guests: Vec<Guest>,
 }
 
@@ -39,7 +40,6 @@ struct Guest {
 /// What the page lists.
 #[derive(Serialize)]
 pub(super) struct Contents<'a> {
-    title: &'a str,
     guests: Vec<Listing<'a>>,
 }
 
@@ -77,8 +77,7 @@ struct Summary {
 
 impl OpenedRun {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let root = path.canonicalize().map_err(|error| WrongCall(format!("can't open {path:?}: {error}")))?;
-        let folder = Folder { root };
+        let folder = Folder::open(path)?;
         let arrivals = folder.records::<Arrival>("events.jsonl")?;
         let mut names: BTreeMap<_, _> =
             arrivals.into_iter().filter_map(|line| line.player.zip(line.guest)).collect();
@@ -95,12 +94,13 @@ impl OpenedRun {
         guests.sort_by_key(|guest| (guest.name.len(), guest.name.clone()));
         names.extend(guests.iter().map(|guest| (guest.id, guest.name.clone())));
 
+        let (decisions, explanations) = folder.audited_hits()?;
         let level = guests.iter().find_map(|guest| guest.reel.first.level.as_ref()?.read());
         Ok(Self {
-            title: folder.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             level: level.with_context(|| format!("the frames in {path:?} are not from the arena"))?,
             host: folder.reel("frames.jsonl")?,
-            decisions: folder.records("hits.jsonl")?,
+            decisions,
+            explanations,
             names,
             guests,
         })
@@ -108,7 +108,7 @@ impl OpenedRun {
 
     /// Each guest's attacks, and the bullets that either end says struck it.
     pub fn contents(&self) -> Contents<'_> {
-        Contents { title: &self.title, guests: self.guests.iter().map(|guest| self.listing(guest)).collect() }
+        Contents { guests: self.guests.iter().map(|guest| self.listing(guest)).collect() }
     }
 
     fn listing<'a>(&'a self, guest: &'a Guest) -> Listing<'a> {
@@ -135,7 +135,7 @@ impl Guest {
         let Some(reel) = folder.reel(place.join("frames.jsonl"))? else { return Ok(None) };
         let id =
             reel.first.me_id.with_context(|| format!("the frames in {place:?} don't say whose they are"))?;
-        let summary = folder.file(place.join("summary.json"))?.map(read_json::<Summary>).transpose()?;
+        let summary = folder.file(place.join("summary.json")).map(read_json::<Summary>).transpose()?;
         let name = summary.as_ref().map(|summary| &summary.name).or(names.get(&id)).cloned();
         let mut threats: Vec<SeenRecord> = folder.records(place.join("threats.jsonl"))?;
         threats.sort_by_key(|seen| seen.target);
@@ -158,38 +158,5 @@ impl Guest {
         } else {
             self.attacks.get(self.attacks.binary_search_by_key(&record.step, |seen| seen.step).ok()?)
         }
-    }
-}
-
-/// The only way to a run's files. A run may come from a stranger, and hold links to elsewhere.
-struct Folder {
-    root: PathBuf,
-}
-
-impl Folder {
-    /// Nothing, if there is no such file.
-    fn file(&self, name: impl AsRef<Path>) -> anyhow::Result<Option<PathBuf>> {
-        let path = self.root.join(name);
-        let real = match path.canonicalize() {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            real => real.with_context(|| format!("can't read {path:?}"))?,
-        };
-        ensure!(real.starts_with(&self.root), "{path:?} is a link to somewhere outside the run");
-        Ok(Some(real))
-    }
-
-    fn guests(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let Some(path) = self.file("guests")? else { return Ok(Vec::new()) };
-        let entries = path.read_dir().with_context(|| format!("can't list {path:?}"))?;
-        Ok(entries.filter_map(|entry| Some(entry.ok()?.path())).filter(|path| path.is_dir()).collect())
-    }
-
-    fn records<T: DeserializeOwned>(&self, name: impl AsRef<Path>) -> anyhow::Result<Vec<T>> {
-        let Some(path) = self.file(name)? else { return Ok(Vec::new()) };
-        Ok(read_lines(path)?.collect::<Result<_, _>>()?)
-    }
-
-    fn reel(&self, name: impl AsRef<Path>) -> anyhow::Result<Option<Reel>> {
-        Ok(self.file(name)?.map(Reel::index).transpose()?.flatten())
     }
 }

@@ -3,10 +3,12 @@
 import { byId, element } from "./dom.js";
 import { AS_TUNED, LESSONS } from "./lessons.js";
 
+const ONLY_IN_DUELS = ["duel", "late-target"];
 const TUNED = { tuning: "As the tuning says" };
 
 /** Each takes the function that asks for changes, and gives its element and a way to set it. */
 const CONTROLS = {
+  duel: menu("Duel", "duel", { 1: "1. Alike", 2: "2. The target lags", 3: "3. The shooter lags" }),
   preset: presets,
   "round-trip": dial("Round trip", "round_trip", { max: 600, step: 10 }, "ms"),
   jitter: dial("Jitter, each way", "jitter", { max: 100, step: 5 }, "ms"),
@@ -46,6 +48,7 @@ const CONTROLS = {
     "300ms": "300 ms",
     auto: "Automatic, to suit each link",
   }),
+  "late-target": menu("If the target's steps are late", "late-target", { estimate: "Judge at once", wait: "Wait for them" }),
   compare: menu("Compare with", "compare", {
     nothing: "Nothing",
     clean: "The same on a clean link",
@@ -53,6 +56,7 @@ const CONTROLS = {
     "no-rewind": "No rewind",
     fixed: "A buffer fixed at 100 ms",
     reliable: "Inputs by stream only",
+    "late-target": "The other rule for a late target",
   }),
 };
 
@@ -72,12 +76,15 @@ export class Settings {
   }
 
   #arrange(lesson) {
-    const { basic, suggestions } = LESSONS[lesson];
-    const nodes = (isBasic) => this.#controls.filter(({ name }) => basic.includes(name) === isBasic).map(({ node }) => node);
+    const { basic, suggestions, comparisons, isFixed } = LESSONS[lesson];
+    const offered = this.#controls.filter(({ name }) => basic.includes(name) || !ONLY_IN_DUELS.includes(name));
+    const nodes = (isBasic) => offered.filter(({ name }) => basic.includes(name) === isBasic).map(({ node }) => node);
     const suggest = ([text, changes]) => element("button", { onclick: () => this.#change(changes) }, text);
     this.#lesson = lesson;
     byId("basic").replaceChildren(...nodes(true));
     byId("advanced").replaceChildren(...nodes(false));
+    byId("more").hidden = Boolean(isFixed);
+    for (const option of byId("set-compare").options) option.hidden = option.disabled = !["nothing", ...comparisons].includes(option.value);
     byId("suggestions").replaceChildren(...[...suggestions, ["Start again", { lesson }]].map(suggest));
   }
 }
