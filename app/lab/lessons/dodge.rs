@@ -19,7 +19,7 @@ use backswing_sim::SimGuest;
 
 use super::stage::Performance;
 use crate::lab::camera::Camera;
-use crate::lab::findings::{Findings, Place, Tone, counted, judging, outcome, pixels, steps_on_their_way};
+use crate::lab::findings::{Findings, Place, Tone, judging, outcome, pixels, steps_on_their_way};
 use crate::lab::moves::Moves;
 use crate::lab::replay::Story;
 use crate::lab::setup::Setup;
@@ -181,6 +181,7 @@ fn explain(take: &Take, first_move: Option<usize>) -> Findings {
 fn missing_steps(take: &Take, record: &HitRecord) -> String {
     match steps_on_their_way(take, record.host_time) {
         steps if steps == 0 || record.ruled != Ruled::Host => String::new(),
-        steps => format!(" It had not yet received your last {}.", counted(steps, "step")),
+        1 => " It had not yet received your last step.".to_owned(),
+        steps => format!(" It had not yet received your last {steps} steps."),
     }
 }

@@ -66,6 +66,6 @@ fn explain(outcome: &Outcome, record: &HitRecord) -> Findings {
     } else {
         format!("No hit ({verdict}). The host judged P2 {judged_m:.2} m on from where P1 saw it.")
     };
-    findings.conclude(Tone::of(verdict, false), headline);
+    findings.conclude(Tone::Plain, headline);
     findings
 }

@@ -1,5 +1,6 @@
 //! One input packet is lost on purpose. What does that cost under each input scheme?
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -17,9 +18,9 @@ use crate::lab::replay::Story;
 use crate::lab::setup::Setup;
 use crate::lab::take::Take;
 
-const LENGTH: Span = Span::ms(1800);
+const LENGTH: Span = Span::ms(1500);
 /// When your screen shows these moments of the replay, you run.
-const RUN: std::ops::Range<Span> = Span::ms(100)..Span::ms(1400);
+const RUN: Range<Span> = Span::ms(100)..Span::ms(1040);
 const LOSS_AT: Span = Span::ms(500);
 /// The floor that you run across.
 const TRACK: Area = Area::new(24, 122, 400, 80);
@@ -63,11 +64,13 @@ fn explain(take: &Take, usual: Span) -> Findings {
         return findings;
     };
     let due = lost_at + usual;
-    findings.note(
-        take.time(due),
-        Place::Host,
-        "The packet is due. Until the step comes, the host has you stand still.",
-    );
+    if arrived > due {
+        findings.note(
+            take.time(due),
+            Place::Host,
+            "The packet is due. Until the step comes, the host has you stand still.",
+        );
+    }
 
     let carrier = if by == Channel::Reliable { "on the reliable stream" } else { "in a later datagram" };
     let late = (arrived - due).max(Span::ZERO);

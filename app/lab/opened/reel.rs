@@ -3,12 +3,15 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use backswing_shared::{Bookmark, FrameRecord, HostTime, LogError, Span, read_lines};
 use serde::Deserialize;
 
 const BOOKMARK_EVERY: Span = Span::ms(1000);
 /// A clip holds no more, however fast the window drew.
 const MOST_FRAMES: usize = 4000;
+/// More would make a replay too large for a browser.
+const MOST_ENTITIES: usize = 300;
 
 pub struct Reel {
     path: PathBuf,
@@ -40,13 +43,21 @@ impl Reel {
     }
 
     /// The frames that show these moments.
-    pub fn frames(&self, views: Range<HostTime>) -> Result<Vec<FrameRecord>, LogError> {
+    pub fn frames(&self, views: Range<HostTime>) -> anyhow::Result<Vec<FrameRecord>> {
         let nearest = self.bookmarks.partition_point(|(view, _)| *view < views.start).saturating_sub(1);
-        read_lines::<FrameRecord>(&self.path)?
-            .resumed_at(self.bookmarks[nearest].1)?
-            .skip_while(|frame| frame.as_ref().is_ok_and(|frame| frame.view < views.start))
-            .take_while(|frame| !frame.as_ref().is_ok_and(|frame| frame.view >= views.end))
-            .take(MOST_FRAMES)
-            .collect()
+        let mut frames = Vec::new();
+        for frame in read_lines::<FrameRecord>(&self.path)?.resumed_at(self.bookmarks[nearest].1)? {
+            let frame = frame?;
+            if frame.view >= views.end || frames.len() == MOST_FRAMES {
+                break;
+            }
+            let crowd = frame.drawn.len();
+            ensure!(
+                crowd <= MOST_ENTITIES,
+                "a frame here holds {crowd} entities, and the lab draws up to {MOST_ENTITIES}"
+            );
+            frames.extend((frame.view >= views.start).then_some(frame));
+        }
+        Ok(frames)
     }
 }
