@@ -79,11 +79,13 @@ fn check(seed: u64) {
             .playout(pick(dice, "adaptive adaptive lean fixed:0ms fixed:100ms"))
             .inputs(pick(dice, "dual dual datagram reliable unacked"));
         let joins_at = dice.random_range(0.0..2.0);
+        let bad_link = bad_link(dice);
+        println!("seed {seed}, guest {number}: {bad_link}, {options:?}");
         let mut guest = SimGuest::new(pilot)
             .options(options)
             .link(link("clean"))
             .joins_at(secs(joins_at))
-            .change_link(secs(joins_at + 0.3), bad_link(dice))
+            .change_link(secs(joins_at + 0.3), bad_link)
             .change_link(secs(CALM_FROM), link("clean"))
             .clock_rate(pick(dice, "1 1 0.9999 1.0001 0.99 1.01"));
         match dice.random_range(0..8) {
@@ -97,6 +99,13 @@ fn check(seed: u64) {
         sim = sim.guest(guest);
     }
     let run = sim.run().unwrap();
+    println!(
+        "seed {seed}, on {scene}: {}",
+        run.notices
+            .iter()
+            .map(|notice| format!("{:.0} ms: {notice}; ", notice.at.as_ms()))
+            .collect::<String>()
+    );
 
     let mut attacks = BTreeSet::new();
     for record in &run.decisions {
@@ -131,7 +140,7 @@ fn check(seed: u64) {
                 "a queue remains: {step:?}"
             );
         }
-        assert!(!last_frame.get().1, "still frozen");
+        assert!(!last_frame.get().1, "still frozen: {:?}", guest.summary);
         let nothing_hurts = scene == "dummy" || scene.starts_with("swarm");
         let disagreement = guest
             .corrections

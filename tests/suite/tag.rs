@@ -10,8 +10,10 @@ use crate::fight::{link, secs};
 
 /// Runners on a line, who tag whatever is within 30 px.
 pub struct Tag {
-    each_tick: Box<dyn FnMut(&mut World<Tag>) + Send>,
+    each_tick: EachTick,
 }
+
+type EachTick = Box<dyn FnMut(&mut World<Tag>) + Send>;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Keys {
