@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::compare::{self, CompareFlags};
 use crate::flags::RunFlags;
 use crate::lab::{self, LabArgs};
 use crate::launcher::Role;
@@ -42,6 +43,8 @@ enum Command {
     Film(Box<film::FilmArgs>),
     /// Serve a web page that replays one action on your screen, a friend's and the host
     Lab(LabArgs),
+    /// Play the same seeded fight under several settings, on the same links: by default, two buffers
+    Compare(CompareFlags),
     #[command(hide = true, subcommand)]
     Child(Role),
 }
@@ -57,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Duel(args) => duel::run(&args),
         Command::Film(args) => film::run(*args),
         Command::Lab(args) => lab::run(args),
+        Command::Compare(flags) => compare::run(flags),
         Command::Child(role) => role.run(),
     })
 }

@@ -6,6 +6,7 @@
 pub mod audit;
 pub mod bots_tool;
 pub mod cli;
+pub mod compare;
 mod demo;
 pub mod duel;
 mod film;

@@ -20,9 +20,17 @@ pub(crate) fn grid<const N: usize>(
     labels: usize,
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> Table {
+    grid_of_any_width(header, labels, rows)
+}
+
+pub(crate) fn grid_of_any_width<'a>(
+    header: impl IntoIterator<Item = &'a str>,
+    labels: usize,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
+) -> Table {
     let mut table = Table::new();
-    table.load_style(ASCII_MARKDOWN).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| plain_text(&cell))));
+    table.load_style(ASCII_MARKDOWN).set_header(Vec::from_iter(header));
+    table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| plain_text(&cell))));
     table.column_iter_mut().skip(labels).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
     table
 }

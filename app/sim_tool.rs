@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use backswing_arena::Arena;
+use backswing_bots::Bot;
+use backswing_guest::Pilot;
 use backswing_host::MAX_GUESTS;
 use backswing_shared::Span;
 use backswing_sim::{GuestRun, Sim, SimGuest};
@@ -40,11 +42,21 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
 
 /// A simulation of what the flags ask for.
 pub(crate) fn fight(host: &HostFlags, guest: &GuestFlags, bots: &[BotSpec]) -> Sim<Arena> {
+    fight_through(host, guest, bots, |bot| bot)
+}
+
+/// The same, with each bot inside the pilot that `wrap` makes of it.
+pub(crate) fn fight_through<P: Pilot<Arena> + 'static>(
+    host: &HostFlags,
+    guest: &GuestFlags,
+    bots: &[BotSpec],
+    mut wrap: impl FnMut(Bot) -> P,
+) -> Sim<Arena> {
     let sim = Sim::new(host.game()).host(host.options().max_guests(MAX_GUESTS)).seed(host.seed());
     (1..).zip(bots).fold(sim, |sim, (number, spec)| {
         // A guest that knocks within a tick has its first snapshot at the end of it.
         let joined = spec.script().and_then(|script| script.joined).unwrap_or(Duration::ZERO);
-        let bot = SimGuest::new(spec.bot(host.seed(), number))
+        let bot = SimGuest::new(wrap(spec.bot(host.seed(), number)))
             .joins_at(joined.saturating_sub(Span::TICK.to_duration() / 2));
         sim.guest(bot.link(spec.link.clone()).options(guest.options()))
     })

@@ -4,6 +4,7 @@
 //! assert only what holds on the slowest machine.
 
 mod chaos;
+mod compare;
 mod example;
 mod executables;
 mod faults;
