@@ -7,7 +7,7 @@ use backswing_shared::{HostTime, Span, Tick};
 
 /// The stamp for `view`, following on from the last frame's. `held` is every snapshot that we
 /// have, oldest first, and is never empty.
-pub(crate) fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], may_glide: bool) -> Stamp {
+pub fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], may_glide: bool) -> Stamp {
     let best = best_pair(view, held);
     let is_held = |tick| held.binary_search(&tick).is_ok();
     let Some(last) = last.filter(|last| last.ticks().all(is_held)) else {
@@ -22,9 +22,13 @@ pub(crate) fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], ma
         return stamp;
     }
     if last.view > last.pair.to.time() && may_glide {
-        let glide = Glide { left: last.pair, onto: best, at: view };
+        // It starts from the last guess that was shown. Starting now would add a frame of guessing,
+        // and a snapshot that is a millisecond late would cost as much as one that is a frame late.
+        let glide = Glide { left: last.pair, onto: best_pair(last.view, held), at: last.view };
         if glide.overrun() > MAX_GLIDE_OVERRUN {
             stamp.glides.clear();
+        } else if glide.remaining(view) == Span::ZERO {
+            // One slow frame has outlasted it.
         } else if stamp.glides.len() < MAX_GLIDES {
             stamp.glides.push(glide);
         } else {
@@ -71,6 +75,14 @@ mod tests {
         assert_eq!(shape(follow(&frames[..1])), (0, 2, 0));
         assert_eq!(shape(follow(&frames[..2])), (2, 8, 1));
         assert_eq!(shape(follow(&frames)), (8, 20, 0));
+    }
+
+    #[test]
+    fn a_glide_starts_from_the_last_frame_and_a_slow_frame_can_outlast_it() {
+        let glides = |view| follow(&[(4, &[1, 2]), (view, &[1, 2, 3, 4, 5, 9])]).glides;
+        let pair = |from, to| Pair { from: Tick(from), to: Tick(to) };
+        assert_eq!(glides(5), [Glide { left: pair(1, 2), onto: pair(3, 4), at: Tick(4).time() }]);
+        assert_eq!(glides(9), []);
     }
 
     #[test]
