@@ -35,4 +35,7 @@ pub use thread::GuestThread;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::client::Rigging;
+    pub use crate::playout::buffer::Buffer;
+    pub use crate::playout::clock::DrawingClock;
+    pub use crate::playout::picture::next_stamp;
 }

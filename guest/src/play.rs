@@ -60,7 +60,7 @@ impl<G: Game> Play<G> {
         options: &GuestOptions,
     ) -> Self {
         let buffer = Buffer::new(options.playout.unwrap_or(table.tuning.playout()), now, first.tick);
-        let view = buffer.freshest(now) - buffer.target();
+        let view = buffer.freshest(now) - buffer.target(now);
         // Never back, unless the host itself has started again.
         let view = earlier_view
             .filter(|&earlier| earlier - view < Span::ms(1000))
@@ -190,7 +190,7 @@ impl<G: Game> Play<G> {
     pub fn readings(&self, now: Span, table: &Table<G>, options: &GuestOptions) -> Readings {
         Readings {
             buffer: self.drawing.buffer(),
-            target: self.buffer.target(),
+            target: self.buffer.target(now),
             clock_speed: self.drawing.speed(),
             silence: table.snapshots.silence(now),
             playout: self.buffer.rule(),
@@ -205,7 +205,7 @@ impl<G: Game> Play<G> {
         options: &GuestOptions,
         out: &mut Outbox<G::Message>,
     ) -> Option<Frame<G>> {
-        let time = self.drawing.advance(now, self.buffer.freshest(now), self.buffer.target());
+        let time = self.drawing.advance(now, self.buffer.freshest(now), self.buffer.target(now));
         let last = self.on_screen.as_ref().map(|(stamp, _)| stamp);
         let stamp = next_stamp(last, time, table.snapshots.ticks(), options.techniques.has(Technique::Glide));
         let view = view_of_stamp(table.id, &stamp, |tick| table.snapshots.get(tick))?;
@@ -225,7 +225,7 @@ impl<G: Game> Play<G> {
             (record.at, record.view, record.newest, record.buffer) = (now, time, frame.newest, frame.buffer);
             (record.me, record.drawn) = (Some(frame.me.pos), Drawn::all::<G>(&frame.view));
             (record.me_id, record.me_look) = (Some(frame.me.id), GameValue::of(&frame.me.look));
-            record.target = self.buffer.target();
+            record.target = self.buffer.target(now);
             record.events = frame.events.iter().filter_map(GameValue::of).collect();
             record.level = (figures.frames == 1).then(|| GameValue::of(&*table.level)).flatten();
             out.events.push_back(GuestEvent::Drew(record));

@@ -19,14 +19,19 @@ const ADAPTIVE_PERCENTILE: usize = 95;
 const ADAPTIVE_MARGIN: Span = Span::ms(12);
 const ADAPTIVE_SHORTEST: Span = Span::ms(50);
 
-/// `lean` counts an overrun up to this as free: in that time even a full turn is hardly 2 px.
-const LEAN_FREE_OVERRUN: Span = Span::ms(6);
-/// And it allows this much overrun beyond that, summed over each second.
-const LEAN_OVERRUN_PER_SECOND: Span = Span::ms(30);
-/// An overrun counts for no more than this, so that one outage doesn't outweigh all the rest.
-const LEAN_WORST_OVERRUN: Span = Span::ms(150);
+/// `lean` lets the picture run this far past its snapshots for nothing. In that time, something
+/// that turns right round at 140 px/s is still within 2 px of the guess.
+const LEAN_FREE_OVERRUN: Span = Span::ms(7);
+/// It lets the picture be further out than that for this many parts in a hundred of the time.
+const LEAN_DRY_PERCENT: i64 = 3;
+/// One wait counts for no more than this. A buffer that covered rare stalls would delay every
+/// frame between them, so they are left to the drawing clock, which slows while they last.
+const LEAN_LONGEST_WAIT: Span = Span::ms(80);
+/// Its target is a multiple of this.
+const LEAN_GRAIN: Span = Span::ms(1);
 
-pub(crate) struct Buffer {
+/// Recent arrivals, and the buffer that a rule makes of them.
+pub struct Buffer {
     samples: VecDeque<Sample>,
     newest: Tick,
     fastest: Span,
@@ -42,6 +47,8 @@ struct Sample {
     transit: Span,
     /// From the previous newest's tick to this arrival: the delay that would have lasted until now.
     needed: Span,
+    /// From the previous newest's arrival to this one.
+    waited: Span,
 }
 
 impl Buffer {
@@ -64,18 +71,26 @@ impl Buffer {
         self.newest = tick;
     }
 
+    /// Changes the rule, and keeps the samples.
     pub fn set_rule(&mut self, rule: Playout) {
-        self.rule = rule;
+        (self.rule, self.target) = (rule, Span::ZERO);
         self.retarget();
     }
 
+    /// The rule in force.
     pub fn rule(&self) -> Playout {
         self.rule
     }
 
-    /// The buffer that the rule asks for.
-    pub fn target(&self) -> Span {
-        self.target
+    /// The buffer that the rule asks for now.
+    pub fn target(&self, now: Span) -> Span {
+        if self.rule != Playout::Lean {
+            return self.target;
+        }
+        // While a snapshot is overdue, `lean` asks for what it will need. The clock slows at once,
+        // which takes a fifth off the guessing, and the time is made up when the link is back.
+        let needed = self.freshest(now) - self.newest.time();
+        (needed - LEAN_FREE_OVERRUN).clamp(self.target, LONGEST)
     }
 
     /// The tick time of a snapshot that arrives now, as fast as the fastest.
@@ -85,51 +100,56 @@ impl Buffer {
 
     fn add(&mut self, now: Span, tick: Tick, previous: HostTime) {
         self.newest = tick;
+        let needed = now - previous.since_start();
+        let waited = self.samples.back().map_or(Span::TICK, |last| now - last.arrived);
         while self.samples.pop_front_if(|old| now - old.arrived > WINDOW).is_some() {}
         let transit = now - tick.time().since_start();
-        self.samples.push_back(Sample { arrived: now, transit, needed: now - previous.since_start() });
+        self.samples.push_back(Sample { arrived: now, transit, needed, waited });
         self.fastest = self.samples.iter().map(|sample| sample.transit).min().unwrap_or(transit);
         self.retarget();
     }
 
     fn retarget(&mut self) {
-        let needs = || self.samples.iter().map(|sample| sample.needed - self.fastest).collect();
         self.target = match self.rule {
             Playout::Fixed(buffer) => buffer.min(LONGEST_SETTING).into(),
-            Playout::Lean => {
-                let ends = self.samples.front().zip(self.samples.back());
-                lean(needs(), ends.map_or(Span::ZERO, |(first, last)| last.arrived - first.arrived))
-            }
-            _ => adaptive(needs()),
+            Playout::Lean => self.lean(),
+            _ => self.adaptive(),
         };
     }
-}
 
-fn adaptive(mut needs: Vec<Span>) -> Span {
-    // Rounded down, so that among few samples, as after a long outage, the worst alone doesn't decide.
-    let rank = (needs.len() - 1) * ADAPTIVE_PERCENTILE / 100;
-    (*needs.select_nth_unstable(rank).1 + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)
-}
-
-/// The shortest buffer that the snapshots of the last `period` would have overrun, in all, by
-/// no more than the allowance.
-///
-/// The harm of an overrun grows with its square: the guess lasts longer and is further out.
-/// A buffer's length plus that harm is least where the overruns sum to a constant, which is this.
-fn lean(needs: Vec<Span>, period: Span) -> Span {
-    let allowed = LEAN_OVERRUN_PER_SECOND * period.as_micros() / 1_000_000;
-    let overrun = |buffer: Span| {
-        let each = needs
-            .iter()
-            .map(|&need| (need - buffer - LEAN_FREE_OVERRUN).clamp(Span::ZERO, LEAN_WORST_OVERRUN));
-        each.fold(Span::ZERO, |sum, overrun| sum + overrun)
-    };
-    let (mut too_short, mut enough) = (Span::ZERO, LONGEST);
-    while enough - too_short > Span::ms(1) {
-        let middle = (too_short + enough) / 2;
-        if overrun(middle) > allowed { too_short = middle } else { enough = middle }
+    fn adaptive(&self) -> Span {
+        let mut needs: Vec<_> = self.samples.iter().map(|sample| sample.needed - self.fastest).collect();
+        // Rounded down, so that among few samples, as after a long outage, the worst alone doesn't decide.
+        let rank = (needs.len() - 1) * ADAPTIVE_PERCENTILE / 100;
+        (*needs.select_nth_unstable(rank).1 + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)
     }
-    enough
+
+    /// The shortest buffer that would have been dry for no more than its allowance.
+    ///
+    /// Counting time instead of snapshots weighs each late one by the harm that it does, and
+    /// counts a stall once, however many snapshots it held.
+    fn lean(&self) -> Span {
+        let ends = self.samples.front().zip(self.samples.back());
+        let period = ends.map_or(Span::ZERO, |(first, last)| last.arrived - first.arrived + first.waited);
+        let is_enough = |buffer| self.time_dry(buffer) <= period * LEAN_DRY_PERCENT / 100;
+        // One more sample seldom moves it far, so walk from the last answer.
+        let mut buffer = self.target;
+        while buffer < LONGEST && !is_enough(buffer) {
+            buffer += LEAN_GRAIN;
+        }
+        while buffer > Span::ZERO && is_enough(buffer - LEAN_GRAIN) {
+            buffer = buffer - LEAN_GRAIN;
+        }
+        buffer
+    }
+
+    /// How long the picture would have spent beyond its free overrun, with this buffer.
+    fn time_dry(&self, buffer: Span) -> Span {
+        let covered = self.fastest + buffer + LEAN_FREE_OVERRUN;
+        let late = self.samples.iter().filter(|sample| sample.needed > covered);
+        late.map(|sample| (sample.needed - covered).min(sample.waited).min(LEAN_LONGEST_WAIT))
+            .fold(Span::ZERO, |sum, dry| sum + dry)
+    }
 }
 
 #[cfg(test)]
@@ -141,7 +161,7 @@ mod tests {
         let arrival = |n: u32| Tick(2 * n).time().since_start() + Span::ms(777_000 + delay_ms(n));
         let mut buffer = Buffer::new(rule, arrival(0), Tick(0));
         (1..600).for_each(|n| buffer.handle_snapshot(arrival(n), Tick(2 * n)));
-        buffer.target().as_ms().round() as i64
+        buffer.target(arrival(599)).as_ms().round() as i64
     }
 
     #[test]
@@ -154,6 +174,25 @@ mod tests {
     fn adaptive_covers_the_gap_and_all_but_the_rarest_lateness() {
         let late_one_in = |every| target_ms(Playout::Adaptive, |n| if n % every == 0 { 50 } else { 20 });
         assert_eq!([late_one_in(10), late_one_in(30)], [33 + 30 + 12, 50]);
+    }
+
+    #[test]
+    fn lean_covers_frequent_stalls_and_lets_rare_ones_go() {
+        // Six snapshots in `every` are held, and come with the seventh.
+        let stalling = |every: u32| {
+            target_ms(Playout::Lean, |n| (6 - i64::from((n + every - 8) % every)).max(0) * 100 / 3)
+        };
+        assert!(stalling(120) < 33 && stalling(30) > 150, "{} {}", stalling(120), stalling(30));
+    }
+
+    #[test]
+    fn only_lean_asks_for_more_while_a_snapshot_is_overdue() {
+        let targets = |rule| {
+            let buffer = Buffer::new(rule, Span::ZERO, Tick(2));
+            [0, 100, 5000].map(|ms| buffer.target(Span::ms(ms)).as_ms())
+        };
+        assert_eq!(targets(Playout::Lean), [26.0, 93.0, 200.0]);
+        assert_eq!(targets(Playout::Adaptive), [50.0; 3]);
     }
 
     #[test]

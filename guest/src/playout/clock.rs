@@ -19,7 +19,8 @@ const FAR_OUT: Span = Span::ms(1000);
 /// A frame sooner than this after the last shows the same moment.
 const SHORTEST_FRAME: Span = Span::ms(1);
 
-pub(crate) struct DrawingClock {
+/// The moment on the host's clock that is being drawn.
+pub struct DrawingClock {
     view: HostTime,
     read_at: Span,
     speed: f64,
@@ -27,6 +28,7 @@ pub(crate) struct DrawingClock {
 }
 
 impl DrawingClock {
+    /// A clock that reads `view` now.
     pub fn new(now: Span, view: HostTime, freshest: HostTime) -> Self {
         let view = HostTime::START + in_grains(view.since_start());
         Self { view, read_at: now, speed: 1.0, buffer: freshest - view }
@@ -57,6 +59,7 @@ impl DrawingClock {
         self.view
     }
 
+    /// The moment that the last frame showed.
     pub fn view(&self) -> HostTime {
         self.view
     }
