@@ -16,3 +16,9 @@ pub use guest::SimGuest;
 pub use outcome::{GuestRun, Percentiles, Run, SimError, SimSummary};
 pub use sim::Sim;
 pub use steps::StepTimes;
+
+/// For Backswing's own benchmarks. Anything here can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::meter::{Meter, Truth};
+}

@@ -19,13 +19,15 @@ const LONG_FREEZE: Span = Span::ms(1000);
 const TRUTH_TICKS: usize = 10 * 60;
 
 /// The host's snapshot of each recent tick.
-pub(crate) struct Truth<Look>(VecDeque<Arc<Snapshot<Look>>>);
+pub struct Truth<Look>(VecDeque<Arc<Snapshot<Look>>>);
 
 impl<Look> Truth<Look> {
+    /// Starts from the first tick.
     pub fn new(first: Arc<Snapshot<Look>>) -> Self {
         Self([first].into())
     }
 
+    /// Takes the next tick.
     pub fn push(&mut self, snapshot: Arc<Snapshot<Look>>) {
         if self.0.len() == TRUTH_TICKS {
             self.0.pop_front();
@@ -39,12 +41,14 @@ impl<Look> Truth<Look> {
     }
 }
 
+/// One guest's figures, frame by frame.
 #[derive(Default)]
-pub(crate) struct Meter {
+pub struct Meter {
     frames: u64,
     view_age: Span,
     positions: u64,
     off: u64,
+    /// Frames in which something jumped.
     pub jumps: u64,
     last: Option<LastFrame>,
 }
@@ -57,14 +61,26 @@ struct LastFrame {
 }
 
 impl Meter {
+    /// Takes the frame that was drawn at `now`.
     pub fn measure<G: Game>(&mut self, now: HostTime, frame: &Frame<G>, truth: &Truth<G::Look>) {
-        self.frames += 1;
-        self.view_age += now - frame.view.time();
+        self.measure_view::<G>(now, &frame.view, frame.newest, truth);
+    }
 
-        let truth = truth.at(frame.view.time());
+    /// The same, for a view that no guest drew.
+    pub fn measure_view<G: Game>(
+        &mut self,
+        now: HostTime,
+        view: &View<G::Look>,
+        newest: HostTime,
+        truth: &Truth<G::Look>,
+    ) {
+        self.frames += 1;
+        self.view_age += now - view.time();
+
+        let truth = truth.at(view.time());
         let mut real = truth.entities().peekable();
         let mut drawn = Vec::new();
-        for entity in frame.view.entities() {
+        for entity in view.entities() {
             while real.next_if(|real| real.id < entity.id).is_some() {}
             let real = real.next_if(|real| real.id == entity.id);
             self.positions += 1;
@@ -75,19 +91,19 @@ impl Meter {
             drawn.push(Entity::new(entity.id, entity.pos, top_speed).with_teleports(entity.teleports));
         }
 
-        let last = self
-            .last
-            .take()
-            .filter(|last| frame.view.time() - last.newest <= MAX_EXTRAPOLATION + LONG_FREEZE);
+        let last =
+            self.last.take().filter(|last| view.time() - last.newest <= MAX_EXTRAPOLATION + LONG_FREEZE);
         self.jumps +=
             u64::from(last.is_some_and(|last| drawn.iter().any(|entity| last.jumps_to(entity, now))));
-        self.last = Some(LastFrame { at: now, newest: frame.newest, drawn });
+        self.last = Some(LastFrame { at: now, newest, drawn });
     }
 
+    /// The mean over all frames.
     pub fn view_age_ms(&self) -> f64 {
         self.view_age.as_ms() / self.frames.max(1) as f64
     }
 
+    /// The share of all drawn positions that were off.
     pub fn off_share(&self) -> f64 {
         self.off as f64 / self.positions.max(1) as f64
     }

@@ -5,6 +5,7 @@
 
 mod chaos;
 mod compare;
+mod efficiency;
 mod example;
 mod executables;
 mod faults;

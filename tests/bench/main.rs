@@ -1,0 +1,77 @@
+//! The benchmarks behind `docs/performance.md`. Each prints Markdown tables.
+
+mod bare;
+mod costs;
+mod freshness;
+mod matches;
+mod models;
+mod plot;
+mod process;
+mod replay;
+mod scale;
+mod side_by_side;
+
+use clap::{Parser, Subcommand};
+use comfy_table::presets::ASCII_MARKDOWN;
+use comfy_table::{CellAlignment, Table};
+
+/// Measures Backswing. With no command, it runs those that need no arguments and no sockets.
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench performance --")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Cargo passes this.
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// The buffer and its errors under each tuning
+    Freshness(freshness::Links),
+    /// Our rules beside models of other engines' rules
+    Rules(plot::Flags),
+    /// Bytes each way
+    Bytes,
+    /// How much faster than real time the simulation runs
+    Sim,
+    /// The host's CPU time and memory on real sockets, beside bare quinn and lightyear
+    SideBySide(side_by_side::Flags),
+    /// How a tick's cost grows with guests and creatures, on real sockets
+    Scale(scale::Flags),
+    #[command(hide = true, subcommand)]
+    Bare(bare::Role),
+}
+
+fn main() -> anyhow::Result<()> {
+    let cli = Cli::parse();
+    match cli.command {
+        Some(Command::Freshness(links)) => freshness::run(&links),
+        Some(Command::Rules(flags)) => plot::run(&flags),
+        Some(Command::Bytes) => costs::bytes(),
+        Some(Command::Sim) => costs::sim_speed(),
+        Some(Command::SideBySide(flags)) => side_by_side::run(&flags),
+        Some(Command::Scale(flags)) => scale::run(&flags),
+        Some(Command::Bare(role)) => bare::run(role),
+        // `cargo test --all-targets` starts this too.
+        None if !cli.bench => Ok(()),
+        None => {
+            freshness::run(&freshness::Links::default())?;
+            costs::bytes()?;
+            costs::sim_speed()
+        }
+    }
+}
+
+/// The first column holds words, and the rest numbers.
+fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    let mut table = Table::new();
+    table.load_style(ASCII_MARKDOWN).set_header(header).add_rows(rows);
+    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    println!("{table}\n");
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
