@@ -68,14 +68,19 @@ impl Pos {
     /// This times `numerator / denominator`, rounded to the nearest unit.
     /// A denominator that isn't positive gives zero.
     #[must_use]
+    #[inline]
     pub fn scaled(self, numerator: i64, denominator: i64) -> Self {
         if denominator <= 0 {
             return Self::ZERO;
         }
+        if numerator == denominator {
+            // The usual case in coding a snapshot, where dividing is most of the work.
+            return self;
+        }
         let scale = |n: i32| {
             let product = i64::from(n).saturating_mul(numerator);
             let rounded = product.saturating_add(product.signum() * (denominator / 2));
-            saturate((rounded / denominator).into())
+            (rounded / denominator).clamp(i32::MIN.into(), i32::MAX.into()) as i32
         };
         Self::new(scale(self.x), scale(self.y))
     }
