@@ -31,6 +31,7 @@ pub(crate) struct Pacer<Look> {
     newest: i64,
     /// The step being shown, in fractions.
     cursor: i64,
+    /// Only the latest of each kind, so there are few.
     arrivals: VecDeque<Arrival>,
 }
 
@@ -84,6 +85,11 @@ impl<Look: Clone> Pacer<Look> {
     /// The lateness of the latest recent step that wasn't in a stall.
     fn lateness_to_allow(&mut self, now: Tick) -> Option<i64> {
         while self.arrivals.pop_front_if(|arrival| now.since(arrival.tick) > LATE_MEMORY_TICKS).is_some() {}
+        if let Some(latest) = self.arrivals.pop_back() {
+            self.arrivals
+                .retain(|old| (old.most_late, old.least_late) != (latest.most_late, latest.least_late));
+            self.arrivals.push_back(latest);
+        }
         let recent =
             self.arrivals.iter().rev().take_while(|arrival| now.since(arrival.tick) <= PROMPT_MEMORY_TICKS);
         let promptest = recent.map(|arrival| arrival.least_late).min()?;

@@ -45,6 +45,15 @@ impl<Look: Clone> Snapshot<Look> {
         self.tracks.get(index)
     }
 
+    /// Finds tracks in one pass, for a caller whose ids never go down.
+    pub(crate) fn tracks_in_order<'a>(&'a self) -> impl FnMut(Id) -> Option<&'a Track<Look>> {
+        let mut rest = self.tracks.iter().peekable();
+        move |id| {
+            while rest.next_if(|track| track.entity.id < id).is_some() {}
+            rest.peek().copied().filter(|track| track.entity.id == id)
+        }
+    }
+
     /// The next snapshot. Whatever is neither `alive` nor `removed` ends where it last was.
     #[must_use]
     pub fn followed_by(
@@ -53,21 +62,25 @@ impl<Look: Clone> Snapshot<Look> {
         alive: impl Iterator<Item = Entity<Look>>,
         removed: impl Iterator<Item = Entity<Look>>,
     ) -> Self {
-        let continued = |entity: Entity<Look>, ended: Option<Tick>| {
-            let unbroken = self
-                .track(entity.id)
-                .filter(|old| old.ended.is_none() && old.entity.teleports == entity.teleports);
-            let (since, origin) = unbroken.map_or((tick, entity.pos), |old| (old.since, old.origin));
-            Track { entity, since, origin, ended }
-        };
+        let begun = |entity: Entity<Look>, ended| Track { since: tick, origin: entity.pos, ended, entity };
         let mut tracks = Vec::with_capacity(self.tracks.len());
-        tracks.extend(alive.map(|entity| continued(entity, None)));
-        tracks.extend(removed.map(|entity| continued(entity, Some(tick))));
+        tracks.extend(alive.map(|entity| begun(entity, None)));
+        tracks.extend(removed.map(|entity| begun(entity, Some(tick))));
         tracks.sort_by_key(|track| track.entity.id);
 
+        let mut earlier = self.tracks_in_order();
+        for new in &mut tracks {
+            let is_unbroken =
+                |old: &&Track<Look>| old.ended.is_none() && old.entity.teleports == new.entity.teleports;
+            if let Some(old) = earlier(new.entity.id).filter(is_unbroken) {
+                (new.since, new.origin) = (old.since, old.origin);
+            }
+        }
+
         let mut next = Self { tick, tracks };
+        let mut later = next.tracks_in_order();
         let lingering: Vec<_> = (self.tracks.iter())
-            .filter(|old| next.track(old.entity.id).is_none())
+            .filter(move |old| later(old.entity.id).is_none())
             .filter(|old| old.ended.is_none_or(|ended| tick.since(ended) < LINGER_TICKS))
             .map(|old| Track { ended: old.ended.or(Some(tick)), ..old.clone() })
             .collect();

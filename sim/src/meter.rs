@@ -79,7 +79,7 @@ impl Meter {
 
         let truth = truth.at(view.time());
         let mut real = truth.entities().peekable();
-        let mut drawn = Vec::new();
+        let mut drawn = Vec::with_capacity(self.last.as_ref().map_or(0, |last| last.drawn.len()));
         for entity in view.entities() {
             while real.next_if(|real| real.id < entity.id).is_some() {}
             let real = real.next_if(|real| real.id == entity.id);
@@ -93,8 +93,7 @@ impl Meter {
 
         let last =
             self.last.take().filter(|last| view.time() - last.newest <= MAX_EXTRAPOLATION + LONG_FREEZE);
-        self.jumps +=
-            u64::from(last.is_some_and(|last| drawn.iter().any(|entity| last.jumps_to(entity, now))));
+        self.jumps += u64::from(last.is_some_and(|last| last.jumps_to(&drawn, now)));
         self.last = Some(LastFrame { at: now, newest, drawn });
     }
 
@@ -110,12 +109,17 @@ impl Meter {
 }
 
 impl LastFrame {
-    fn jumps_to(&self, entity: &Entity<Option<f64>>, now: HostTime) -> bool {
-        let Ok(index) = self.drawn.binary_search_by_key(&entity.id, |before| before.id) else { return false };
-        let before = &self.drawn[index];
-        let [x, y] = (entity.pos - before.pos).to_px();
-        let too_far = |top_speed| x.hypot(y) > JUMP_SPEED * top_speed * (now - self.at).as_secs();
-        before.teleports == entity.teleports && faster(before.look, entity.look).is_some_and(too_far)
+    fn jumps_to(&self, drawn: &[Entity<Option<f64>>], now: HostTime) -> bool {
+        let seconds = (now - self.at).as_secs();
+        let mut earlier = self.drawn.iter().peekable();
+        drawn.iter().any(|entity| {
+            while earlier.next_if(|before| before.id < entity.id).is_some() {}
+            earlier.next_if(|before| before.id == entity.id).is_some_and(|before| {
+                let [x, y] = (entity.pos - before.pos).to_px();
+                let too_far = |top_speed: f64| x * x + y * y > (JUMP_SPEED * top_speed * seconds).powi(2);
+                before.teleports == entity.teleports && faster(before.look, entity.look).is_some_and(too_far)
+            })
+        })
     }
 }
 

@@ -14,19 +14,21 @@ const TRUNCATED: Malformed = Malformed("a message that ends too soon");
 #[derive(Default)]
 pub struct BitWriter {
     bytes: Vec<u8>,
-    pending: u64,
+    /// Written out eight bytes at a time.
+    pending: u128,
     pending_bits: u32,
 }
 
 impl BitWriter {
+    #[inline]
     pub fn bits(&mut self, value: u64, count: u32) {
         debug_assert!(count <= WIDEST && value >> count == 0);
-        self.pending |= value << self.pending_bits;
+        self.pending |= u128::from(value) << self.pending_bits;
         self.pending_bits += count;
-        while self.pending_bits >= 8 {
-            self.bytes.push(self.pending as u8);
-            self.pending >>= 8;
-            self.pending_bits -= 8;
+        if self.pending_bits >= u64::BITS {
+            self.bytes.extend((self.pending as u64).to_le_bytes());
+            self.pending >>= u64::BITS;
+            self.pending_bits -= u64::BITS;
         }
     }
 
@@ -36,6 +38,7 @@ impl BitWriter {
         set
     }
 
+    #[inline]
     pub fn unsigned(&mut self, value: impl Into<u64>, order: u32) {
         let shifted = value.into() + (1 << order);
         let width = shifted.ilog2();
@@ -43,6 +46,7 @@ impl BitWriter {
         self.bits(shifted - (1 << width), width);
     }
 
+    #[inline]
     pub fn signed(&mut self, value: i64, order: u32) {
         self.unsigned(zigzag(value), order);
     }
@@ -58,9 +62,7 @@ impl BitWriter {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        if self.pending_bits > 0 {
-            self.bytes.push(self.pending as u8);
-        }
+        self.bytes.extend(&self.pending.to_le_bytes()[..self.pending_bits.div_ceil(8) as usize]);
         self.bytes
     }
 }
@@ -82,6 +84,7 @@ impl<'a> BitReader<'a> {
         Self { bytes, pending: 0, pending_bits: 0 }
     }
 
+    #[inline]
     pub fn bits(&mut self, count: u32) -> Result<u64, Malformed> {
         while self.pending_bits < count {
             let (&byte, rest) = self.bytes.split_first().ok_or(TRUNCATED)?;
@@ -95,6 +98,7 @@ impl<'a> BitReader<'a> {
         Ok(value)
     }
 
+    #[inline]
     pub fn flag(&mut self) -> Result<bool, Malformed> {
         Ok(self.bits(1)? == 1)
     }
@@ -111,6 +115,7 @@ impl<'a> BitReader<'a> {
         fit(self.bits(width)? + (1 << width) - (1 << order))
     }
 
+    #[inline]
     pub fn signed(&mut self, order: u32) -> Result<i64, Malformed> {
         let coded: i64 = self.unsigned(order)?;
         Ok((coded >> 1) ^ -(coded & 1))

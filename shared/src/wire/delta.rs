@@ -24,20 +24,24 @@ impl<'a, Look: Clone> Baselines<'a, Look> {
         self.base.map_or(&[], |base| &base.tracks)
     }
 
-    /// Where `new` should be at `tick`, given that it was `old` in the base.
-    fn predict(&self, old: &Track<Look>, new: &Track<Look>, tick: Tick) -> Pos {
-        let Some(base) = self.base.filter(|_| old.since == new.since) else {
-            return new.origin;
-        };
-        let Some(older) = self.older else {
-            return old.entity.pos;
-        };
-        let (then, was) = match older.track(old.entity.id).filter(|track| track.since == old.since) {
-            Some(track) => (older.tick, track.entity.pos),
-            None => (old.since, old.origin),
-        };
-        let ahead = new.ended.unwrap_or(tick).since(base.tick);
-        old.entity.pos + (old.entity.pos - was).scaled(ahead.into(), base.tick.since(then).into())
+    /// Says where a track should be at `tick`, given what it was in the base and is now. It is
+    /// asked in order of id.
+    fn predictor(&self, tick: Tick) -> impl FnMut(&Track<Look>, &Track<Look>) -> Pos {
+        let mut older = self.older.map(|older| (older.tick, older.tracks_in_order()));
+        move |old, new| {
+            let Some(base) = self.base.filter(|_| old.since == new.since) else {
+                return new.origin;
+            };
+            let Some((older_tick, older_track)) = &mut older else {
+                return old.entity.pos;
+            };
+            let (then, was) = match older_track(old.entity.id).filter(|track| track.since == old.since) {
+                Some(track) => (*older_tick, track.entity.pos),
+                None => (old.since, old.origin),
+            };
+            let ahead = new.ended.unwrap_or(tick).since(base.tick);
+            old.entity.pos + (old.entity.pos - was).scaled(ahead.into(), base.tick.since(then).into())
+        }
     }
 }
 
@@ -47,7 +51,9 @@ pub fn encode_snapshot<Look: Data + PartialEq>(
     baselines: &Baselines<Look>,
 ) -> Vec<u8> {
     let tick = snapshot.tick;
-    let (mut changed, mut added, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut changed, mut added) = (Vec::new(), Vec::new());
+    let (mut predict, mut errors) =
+        (baselines.predictor(tick), Vec::with_capacity(2 * snapshot.tracks.len()));
     let mut tracks = snapshot.tracks.iter().peekable();
     for (index, old) in baselines.tracks().iter().enumerate() {
         added.extend(std::iter::from_fn(|| tracks.next_if(|new| new.entity.id < old.entity.id)));
@@ -56,7 +62,7 @@ pub fn encode_snapshot<Look: Data + PartialEq>(
             changed.push((index, old, new));
         }
         if let Some(new) = new {
-            errors.extend(difference(new.entity.pos, baselines.predict(old, new, tick)));
+            errors.extend(difference(new.entity.pos, predict(old, new)));
         }
     }
     added.extend(tracks);
@@ -120,15 +126,15 @@ pub fn decode_snapshot<Look: Data>(
     }
 
     let order = bits.bits(ORDER_BITS)? as u32;
-    let mut tracks = Vec::with_capacity(kept.len());
+    let (mut predict, mut tracks) = (baselines.predictor(tick), Vec::with_capacity(kept.len()));
     for (old, new) in old_tracks.iter().zip(kept) {
         let Some(mut new) = new else { continue };
-        new.entity.pos = read_pos(&mut bits, baselines.predict(old, &new, tick), order)?;
+        new.entity.pos = read_pos(&mut bits, predict(old, &new), order)?;
         tracks.push(new);
     }
 
-    let mut id = 0;
-    for _ in 0..bits.count(0, MAX_ENTITIES.saturating_sub(tracks.len()))? {
+    let (carried_over, mut id) = (tracks.len(), 0);
+    for _ in 0..bits.count(0, MAX_ENTITIES.saturating_sub(carried_over))? {
         id = fit(u64::from(id) + bits.unsigned::<u64>(1)?)?;
         let entity = Entity::new(Id(id), Pos::ZERO, unpack(&bits.blob()?)?);
         let mut new = Track { entity, since: tick, origin: Pos::ZERO, ended: None };
@@ -138,9 +144,11 @@ pub fn decode_snapshot<Look: Data>(
     }
     bits.finish()?;
 
-    tracks.sort_by_key(|track| track.entity.id);
-    if tracks.windows(2).any(|two| two[0].entity.id == two[1].entity.id) {
-        return Err(Malformed("two entities with one id"));
+    if tracks.len() > carried_over {
+        tracks.sort_by_key(|track| track.entity.id);
+        if tracks.windows(2).any(|two| two[0].entity.id == two[1].entity.id) {
+            return Err(Malformed("two entities with one id"));
+        }
     }
     Ok(Snapshot { tick, tracks })
 }
@@ -181,6 +189,7 @@ fn write_pos(out: &mut BitWriter, pos: Pos, from: Pos, order: u32) {
     difference(pos, from).into_iter().for_each(|error| out.signed(error, order));
 }
 
+#[inline]
 fn read_pos(bits: &mut BitReader, from: Pos, order: u32) -> Result<Pos, Malformed> {
     let x = fit(i64::from(from.x) + bits.signed(order)?)?;
     Ok(Pos::new(x, fit(i64::from(from.y) + bits.signed(order)?)?))
