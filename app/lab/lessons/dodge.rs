@@ -159,6 +159,10 @@ fn explain(take: &Take, first_move: Option<usize>) -> Findings {
     findings.stress(take.time(record.host_time), Place::Host, text);
 
     let headline = match (yours, record.decision.verdict) {
+        (Some((Verdict::Miss, seen, ..)), Verdict::Hit) if record.clamped => format!(
+            "You were {seen} on your screen, but the host says hit. It may rewind only {}.",
+            record.cap
+        ),
         (Some((Verdict::Miss, seen, ..)), Verdict::Hit) => {
             format!("You were {seen} on your screen, but the host says hit.{missing}")
         }

@@ -61,7 +61,10 @@ fn explain(take: &Take) -> Findings {
     let Some((seen, frame)) =
         take.you().attacks.first().and_then(|seen| Some((seen, take.you().showing(seen.view)?)))
     else {
-        findings.conclude(Tone::Plain, "Your screen never showed the dummy in reach, so you never swung.");
+        findings.conclude(
+            Tone::Plain,
+            "Your screen never showed the dummy leave your reach, so you never swung.",
+        );
         return findings;
     };
     let (saw, age) = (outcome(seen.saw, seen.margin, false), drawn_at(frame) - seen.view);

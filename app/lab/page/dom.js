@@ -16,3 +16,6 @@ export function svg(tag, attributes, ...children) {
 }
 
 export const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
+
+/** On a phone, the controls are a screen away from what they change. */
+export const revealResult = () => byId("headlines").scrollIntoView({ block: "nearest" });

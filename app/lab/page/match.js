@@ -1,6 +1,6 @@
 // An opened run: choosing a guest, a stretch of the match, or one attack.
 
-import { byId, element, seconds } from "./dom.js";
+import { byId, element, revealResult, seconds } from "./dom.js";
 
 /** A long match has thousands of attacks, so the list grows by so many at a time. */
 const PAGE = 100;
@@ -43,6 +43,7 @@ export class Match {
   #pick(clip, button) {
     for (const other of byId("attacks").querySelectorAll("button")) other.ariaCurrent = other === button;
     this.#onPick(clip);
+    if (button) revealResult();
   }
 
   #list(count) {

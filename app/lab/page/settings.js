@@ -1,6 +1,6 @@
 // The controls. They hold no state: each change goes to the server, whose answer sets them all.
 
-import { byId, element } from "./dom.js";
+import { byId, element, revealResult } from "./dom.js";
 import { AS_TUNED, LESSONS } from "./lessons.js";
 
 const ONLY_IN_DUELS = ["duel", "late-target"];
@@ -79,12 +79,18 @@ export class Settings {
     const { basic, suggestions, comparisons, isFixed } = LESSONS[lesson];
     const offered = this.#controls.filter(({ name }) => basic.includes(name) || !ONLY_IN_DUELS.includes(name));
     const nodes = (isBasic) => offered.filter(({ name }) => basic.includes(name) === isBasic).map(({ node }) => node);
-    const suggest = ([text, changes]) => element("button", { onclick: () => this.#change(changes) }, text);
+    const follow = (changes) => () => {
+      this.#change(changes);
+      revealResult();
+    };
+    const suggest = ([text, changes]) => element("button", { onclick: follow(changes) }, text);
     this.#lesson = lesson;
     byId("basic").replaceChildren(...nodes(true));
     byId("advanced").replaceChildren(...nodes(false));
     byId("more").hidden = Boolean(isFixed);
-    for (const option of byId("set-compare").options) option.hidden = option.disabled = !["nothing", ...comparisons].includes(option.value);
+    for (const option of byId("set-compare").options) {
+      option.hidden = option.disabled = !["nothing", ...comparisons].includes(option.value);
+    }
     byId("suggestions").replaceChildren(...[...suggestions, ["Start again", { lesson }]].map(suggest));
   }
 }
