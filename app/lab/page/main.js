@@ -88,6 +88,8 @@ function show(replay, { wanted, isFresh }) {
   transport.load(replay.length, start);
   if (isFresh && !isStill) transport.play(0);
   else if (isFresh || wasResting) rest();
+  else if (transport.isPlaying) transport.play();
+  else transport.seek(transport.time);
 }
 
 function introduce(lesson) {

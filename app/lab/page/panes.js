@@ -17,9 +17,14 @@ export class Panes {
 
   constructor() {
     this.#wipe.oninput = () => this.draw(this.#time);
-    new ResizeObserver(() => this.#fit()).observe(byId("transport"));
+    const refit = () => {
+      this.#fit();
+      this.draw(this.#time);
+    };
+    new ResizeObserver(refit).observe(byId("transport"));
   }
 
+  /** The panes are blank until the next `draw`. */
   load(replay) {
     const { wide } = replay.camera;
     const [own, rival] = replay.runs;
@@ -83,11 +88,9 @@ export class Panes {
   #centreLine() {
     const [{ action }, { view }] = [this.#replay.camera, this.#panes[0]];
     this.#wipe.value = ((action.x + action.w / 2 - view.x) / view.w) * 100;
-    this.draw(this.#time);
   }
 
   #fit() {
     for (const pane of this.#panes) pane.view = aim(pane.canvas, this.#replay.camera);
-    this.draw(this.#time);
   }
 }

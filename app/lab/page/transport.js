@@ -32,7 +32,6 @@ export class Transport {
   load(length, start) {
     [this.#length, this.#start] = [length, start];
     byId("scrubber").max = Math.ceil(length / FRAME_MS);
-    this.#moveTo(this.time);
   }
 
   seek(time) {
