@@ -14,7 +14,7 @@ mod flags;
 pub mod host_tool;
 mod invites;
 mod join;
-mod lab;
+pub mod lab;
 mod launcher;
 pub mod netem_tool;
 mod progress;

@@ -47,7 +47,7 @@ pub(super) fn read(link: &str) -> Result<Setup, ReplayLinkError> {
     Ok(setup)
 }
 
-fn seal(settings: &[(&str, String)]) -> String {
+pub(super) fn seal(settings: &[(&str, String)]) -> String {
     form_urlencoded::Serializer::new(String::new())
         .append_pair("v", &VERSION.to_string())
         .extend_pairs(settings)
