@@ -64,9 +64,10 @@ impl<Input: Data> Sender<Input> {
         if self.is_backed() && unsent > 0 {
             self.copy = Some(pack(&ToHost::<()>::Inputs(packet.clone())));
         }
-        if self.scheme != InputScheme::Reliable {
-            out.transmits.push_back((Channel::Datagram, packet.into()));
-        }
+        // Held up on the stream, a receipt would look to the host like a full link. So where the
+        // steps go by the stream alone, the receipt still gets a datagram.
+        let datagram = if self.scheme == InputScheme::Reliable { self.encode(receipt, 0) } else { packet };
+        out.transmits.push_back((Channel::Datagram, datagram.into()));
         if self.scheme == InputScheme::Reliable || !self.staggered {
             out.transmits.extend(self.copy.take().map(|copy| (Channel::Reliable, copy)));
         }

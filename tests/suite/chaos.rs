@@ -13,7 +13,7 @@ use backswing_bots::{Bot, Pattern};
 use backswing_guest::{Frame, GuestOptions, Pilot};
 use backswing_host::{Happening, HostOptions};
 use backswing_netem::Link;
-use backswing_shared::HostTime;
+use backswing_shared::{HostTime, Playout};
 use backswing_sim::SimGuest;
 use rand::{RngExt, SeedableRng};
 
@@ -68,15 +68,18 @@ fn check(seed: u64) {
             pick::<Pattern>(dice, "idle strafe dodge attack snipe edge fighter fighter"),
             seed + number,
         );
+        let playout = pick(dice, "adaptive adaptive lean fixed:0ms fixed:100ms");
         let last = Rc::new(Cell::new((None::<HostTime>, false)));
         last_frames.push(last.clone());
+        // With no buffer, a low snapshot rate freezes the picture on any link.
+        let unbuffered = playout == Playout::Fixed(secs(0.0));
         let pilot = move |frame: &Frame<Arena>| {
-            let (before, _) = last.replace((Some(frame.view.time()), frame.is_frozen()));
+            let (before, _) = last.replace((Some(frame.view.time()), frame.is_frozen() && !unbuffered));
             assert!(before <= Some(frame.view.time()), "drawn time went back");
             bot.steer(frame)
         };
         let options = GuestOptions::default()
-            .playout(pick(dice, "adaptive adaptive lean fixed:0ms fixed:100ms"))
+            .playout(playout)
             .inputs(pick(dice, "dual dual datagram reliable unacked"));
         let joins_at = dice.random_range(0.0..2.0);
         let bad_link = bad_link(dice);
@@ -135,17 +138,20 @@ fn check(seed: u64) {
             continue;
         };
         for step in &guest.steps[settled..] {
-            assert!(
-                step.applied == 1 && (step.arrived.unwrap().0 - step.made).as_ms() < 60.0,
-                "a queue remains: {step:?}"
-            );
+            assert!((step.arrived.unwrap().0 - step.made).as_ms() < 60.0, "a queue remains: {step:?}");
         }
+        // A step clock that is catching up with a shorter route runs 2 % fast. If a long stall has
+        // emptied the bank, that costs a step a second.
+        assert!(
+            guest.steps[settled..].iter().filter(|step| step.applied == 0).count() <= 2,
+            "steps are still dropped"
+        );
         assert!(!last_frame.get().1, "still frozen: {:?}", guest.summary);
         let nothing_hurts = scene == "dummy" || scene.starts_with("swarm");
         let disagreement = guest
             .corrections
             .iter()
-            .find(|fix| fix.from_step.0 as usize >= settled)
+            .find(|fix| fix.from_step.0 as usize >= settled && fix.dropped_steps == 0)
             .filter(|_| nothing_hurts);
         assert!(disagreement.is_none(), "the two ends still disagree: {disagreement:?}");
     }

@@ -181,3 +181,27 @@ fn no_child_outlives_the_demo_whoever_is_stopped_or_killed() {
         wait_until("every child has ended", || !children.iter().any(|child| is_running(child)));
     }
 }
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(target_os = "linux")]
+#[test]
+fn with_a_full_disk_and_a_closed_output_the_match_goes_on_and_the_loss_is_reported() {
+    let here = Sandbox::new();
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 2; echo $$ >pid; \
+         exec {HOST} --listen 127.0.0.1:0 --scene post --invite-file invite.txt --out run"
+    );
+    let pipeline = ["-c", r#"{ sh -c "$0"; echo "status $?" >&2; } | true"#, &script];
+    let host = here.start_command(std::process::Command::new("sh").args(pipeline));
+    wait_until("the host is ready", || here.path("invite.txt").exists());
+    let _bots = here.start(BOTS, "invite.txt --bot snipe --out bots");
+    wait_until("the host reports the disk", || host.stderr().contains("the match goes on"));
+    let verdicts = || here.read("bots/guests/bot-1/rulings.jsonl").lines().count();
+    let so_far = verdicts();
+    wait_until("more shots are judged", || verdicts() > so_far + 1);
+
+    send_signal("TERM", here.read("pid").trim().parse().unwrap());
+    let stderr = host.finish().stderr;
+    assert!(stderr.contains("error: can't write") && stderr.ends_with("status 1\n"), "{stderr}");
+    assert!(!here.records::<HitRecord>("run/hits.jsonl").is_empty());
+}

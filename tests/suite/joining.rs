@@ -160,3 +160,14 @@ fn a_stopped_host_tells_its_guests_and_a_killed_one_leaves_its_log_and_can_be_re
     bots.ok();
     assert!(here.path("run/guests/bot-1/summary.json").exists());
 }
+
+#[test]
+#[ignore = "needs IPv6 on the loopback interface, which some containers lack"]
+fn an_ipv6_invite_works_and_one_for_the_wrong_family_names_the_mismatch() {
+    let here = Sandbox::new();
+    let host = here.start(HOST, "--listen [::1]:0 --scene post --invite-file invite.txt");
+    wait_until("the host is ready", || host.stdout().contains("Hit log"));
+    shoot_once(&here, "invite.txt");
+    let wrong_family = here.read("invite.txt").replace("[::1]", "127.0.0.1");
+    here.run(BOTS, &format!("{wrong_family} --bot idle")).fails(1, "IPv4 and IPv6 differ");
+}

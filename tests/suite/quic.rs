@@ -92,7 +92,8 @@ fn the_governor_is_not_fooled_by_stalls_jitter_or_random_loss() {
     let links = ["stalls", "everything", "delay=20ms,loss=20%", "far,loss=20%", "jittery,loss=20%"];
     let sim =
         links.into_iter().fold(with_snapshots_of(1100, 120.0).frames(false), |sim, on| sim.guest(still(on)));
-    let run = sim.run().unwrap();
+    let by_stream = still("far,loss=20%").options(GuestOptions::default().inputs(InputScheme::Reliable));
+    let run = sim.guest(by_stream).run().unwrap();
     assert_eq!(slowdowns(&run), 0, "{:?}", run.notices);
     assert!(run.guests.iter().all(|guest| guest.summary.guest.figures.snapshots_sent > 3500));
 }
