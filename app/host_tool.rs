@@ -14,6 +14,7 @@ use clap::{Args, Parser};
 use tracing::Level;
 
 use crate::flags::{HostFlags, ListenFlags, OutputFlags};
+use crate::invites::StagedFile;
 use crate::stop::Stop;
 use crate::terminal::{self, block_on, print};
 use crate::{invites, report};
@@ -94,20 +95,20 @@ fn start(HostArgs { output, listen, host }: &HostArgs) -> anyhow::Result<(Server
     listen.invite_file.as_deref().map_or(Ok(()), invites::check_replaceable)?;
     let socket = bind(listen.listen)?;
     let identity = listen.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
-    let folder = output.run_folder()?;
-    let log = HostLog::create(&folder)?;
-    let log = if output.frames { log.with_frames()? } else { log };
-
     let options =
         listen.max_guests.map(usize::from).into_iter().fold(host.options(), HostOptions::max_guests);
     let server = Server::new(Host::new(host.game(), options), socket, &identity)?;
     let addresses = invites::addresses(server.local_address()?, listen.public_address.as_ref());
-    if let Some(path) = &listen.invite_file {
-        invites::write_file(
-            path,
-            &identity.invite(listen.public_address.as_ref().unwrap_or(&addresses[0].1).clone()),
-        )?;
-    }
+    let invite = identity.invite(listen.public_address.as_ref().unwrap_or(&addresses[0].1).clone());
+    let invite_file =
+        listen.invite_file.as_deref().map(|path| StagedFile::write(path, &invite)).transpose()?;
+
+    // Last, because a second try would take these files for an earlier run's.
+    let folder = output.run_folder()?;
+    let log = HostLog::create(&folder)?;
+    let log = if output.frames { log.with_frames()? } else { log };
+
+    invite_file.map_or(Ok(()), StagedFile::publish)?;
     for (whom, address) in addresses {
         print(&format!("Invite for {whom}:\n  {}", identity.invite(address)))?;
     }

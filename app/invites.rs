@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use backswing_shared::internal::{create_private, plain_text};
@@ -51,17 +51,38 @@ pub(crate) fn check_replaceable(path: &Path) -> anyhow::Result<()> {
     }
 }
 
-/// The file appears all at once, and only its owner can read it.
-pub(crate) fn write_file(path: &Path, invite: &Invite) -> anyhow::Result<()> {
-    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
-    let write = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        writeln!(create_private(&partial)?, "{invite}")?;
-        fs::rename(&partial, path)
-    };
-    write()
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
-        .with_context(|| format!("can't write the invite to {path:?}"))
+/// An invite that is written, but not yet under its own name. Only its owner can read it.
+pub(crate) struct StagedFile<'a> {
+    path: &'a Path,
+    partial: PathBuf,
+}
+
+impl<'a> StagedFile<'a> {
+    pub fn write(path: &'a Path, invite: &Invite) -> anyhow::Result<Self> {
+        let staged =
+            Self { path, partial: path.with_added_extension(format!("{}.partial", std::process::id())) };
+        let write = || {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            writeln!(create_private(&staged.partial)?, "{invite}")
+        };
+        write().with_context(|| staged.failure())?;
+        Ok(staged)
+    }
+
+    /// The file appears all at once.
+    pub fn publish(self) -> anyhow::Result<()> {
+        fs::rename(&self.partial, self.path).with_context(|| self.failure())
+    }
+
+    fn failure(&self) -> String {
+        format!("can't write the invite to {:?}", self.path)
+    }
+}
+
+impl Drop for StagedFile<'_> {
+    fn drop(&mut self) {
+        fs::remove_file(&self.partial).ok();
+    }
 }
 
 /// An invite itself, a file that holds one, or `-` for a line of standard input.
@@ -75,7 +96,10 @@ pub(crate) fn read(argument: &str) -> Result<Invite, WrongCall> {
             .map_err(|error| WrongCall(format!("can't read an invite: {error}")))?;
         return find(&line).map_err(WrongCall);
     }
-    if argument.contains("://") {
+    // One that has lost its front still holds the secret, so it isn't echoed as a path either.
+    let ends_in_a_token =
+        argument.rsplit('/').next().is_some_and(|end| end.starts_with("AQ") && end.len() > 50);
+    if argument.contains("://") || (ends_in_a_token && !Path::new(argument).exists()) {
         return argument.parse().map_err(|error| WrongCall(format!("{error}")));
     }
     let neither = "neither an invite (backswing://HOST:PORT/TOKEN) nor a file that can be read";

@@ -16,6 +16,7 @@ mod invites;
 mod join;
 pub mod lab;
 mod launcher;
+mod log_queue;
 pub mod netem_tool;
 mod progress;
 mod report;

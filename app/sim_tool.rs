@@ -12,12 +12,20 @@ use backswing_sim::{GuestRun, Sim, SimGuest};
 use crate::flags::{BotSpec, GuestFlags, HostFlags, RunFlags};
 use crate::progress::Progress;
 use crate::stop::Stop;
-use crate::terminal::print;
+use crate::terminal::{WrongCall, print};
 use crate::{demo, report};
 
 pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
     let bots = flags.line_up(&demo::BOTS)?;
-    let (length, folder) = (flags.output.duration.unwrap_or(demo::LENGTH), flags.output.run_folder()?);
+    let latest_join = bots.iter().filter_map(|bot| bot.script()?.joined).max().unwrap_or_default();
+    let length = flags.output.duration.unwrap_or(latest_join + demo::LENGTH);
+    if latest_join > length {
+        return Err(WrongCall(format!(
+            "a script joins at {latest_join:?}, after the --duration of {length:?}"
+        ))
+        .into());
+    }
+    let folder = flags.output.run_folder()?;
     let (stop, mut progress) = (Stop::on_signals()?, Progress::new(length));
     let run = fight(&flags.host, &flags.guest, &bots)
         .duration(length)

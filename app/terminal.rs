@@ -8,6 +8,8 @@ use backswing_shared::internal::plain_text;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
+use crate::log_queue::{self, LogQueue};
+
 /// A mistake in the arguments that shows only once they are used. It exits with 2, as clap's do.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -21,7 +23,9 @@ pub(crate) fn run<Cli: Parser>(command: impl FnOnce(Cli) -> anyhow::Result<()>) 
         let cause = format!("the argument {argument:?} holds a control character");
         Cli::command().error(clap::error::ErrorKind::InvalidValue, cause).exit();
     }
-    let Err(error) = command(Cli::parse()) else { return ExitCode::SUCCESS };
+    let outcome = command(Cli::parse());
+    log_queue::drain();
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     note(&format!("error: {}", plain_text(&format!("{error:#}"))));
     if error.is::<WrongCall>() { ExitCode::from(2) } else { ExitCode::FAILURE }
 }
@@ -33,7 +37,7 @@ pub(crate) fn start_logging(level: tracing::Level) {
     let usual = || EnvFilter::new(format!("{level},quinn=off,quinn_proto=off,quinn_udp=off,winit=error"));
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| usual()))
-        .with_writer(io::stderr)
+        .with_writer(|| LogQueue)
         .with_target(false)
         .without_time()
         .log_internal_errors(false)

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use backswing_shared::internal::{LOG_VERSION, plain_text};
-use backswing_shared::{HitRecord, LogError, Step, read_lines};
+use backswing_shared::{HitRecord, HostTime, LogError, Step, read_lines};
 use clap::Args;
 use serde::Serialize;
 
@@ -91,8 +91,10 @@ pub fn audit(folder: &Path) -> Result<Audit, LogError> {
     let mut audit = Audit { v: LOG_VERSION, ..Audit::default() };
     let mut witnesses = Witness::all_in(folder)?;
     let mut log = read_lines::<HitRecord>(folder.join("hits.jsonl"))?;
+    let mut log_end = HostTime::START;
     while let Some(record) = log.next().transpose()? {
         audit.decisions += 1;
+        log_end = log_end.max(record.host_time);
         let witness = witnesses.get_mut(&Witness::key(&record.guest));
         audit.compared += usize::from(witness.is_some());
         if witness.is_none() && !audit.guests_without_files.contains(&record.guest) {
@@ -118,7 +120,7 @@ pub fn audit(folder: &Path) -> Result<Audit, LogError> {
         }
     }
     audit.cut_off = log.was_cut_off();
-    audit.findings.extend(witnesses.into_values().flat_map(Witness::unmatched));
+    audit.findings.extend(witnesses.into_values().flat_map(|witness| witness.unmatched(log_end)));
     audit.passed = audit.findings.iter().all(|finding| finding.reason != Reason::Fault);
     Ok(audit)
 }

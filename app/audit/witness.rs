@@ -1,13 +1,13 @@
 //! What one guest recorded, and how each of the host's decisions compares with it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use backswing_guest::Summary;
 use backswing_shared::internal::folder_name;
 use backswing_shared::{
-    CorrectionRecord, HitRecord, Id, LogError, Ruled, Ruling, SeenRecord, Step, Verdict, read_json,
-    read_lines,
+    CorrectionRecord, Decision, HitRecord, HostTime, Id, LogError, Ruled, Ruling, SeenRecord, Span, Step,
+    Verdict, read_json, read_lines,
 };
 use serde::de::DeserializeOwned;
 
@@ -16,6 +16,11 @@ use super::{Finding, Reason};
 
 /// A guest that was killed may have been about to hear of a correction to this many of its last steps.
 const LAST_STEPS_IN_DOUBT: u32 = 120;
+
+/// No step takes longer than this to be judged: its connection would have failed.
+const LONGEST_DELAY: Span = Span::ms(12_000);
+/// A verdict that waits for its target is logged up to this much after its step was taken.
+const LONGEST_HOLD: Span = Span::ms(1000);
 
 type Explanation = (Reason, String);
 
@@ -54,9 +59,13 @@ impl Witness {
     fn read(folder: &Path, name: String) -> Result<Self, LogError> {
         let attacks: Vec<SeenRecord> = read_all(folder, "attacks.jsonl")?;
         let threats: Vec<SeenRecord> = read_all(folder, "threats.jsonl")?;
-        let summary = folder.join("summary.json");
-        let first_in_doubt = if summary.exists() {
-            read_json::<Summary>(summary)?.figures.steps_confirmed.try_into().unwrap_or(u32::MAX)
+        // A guest that was killed leaves no summary, or only the start of one.
+        let summary = match read_json::<Summary>(folder.join("summary.json")) {
+            Err(newer @ LogError::Newer { .. }) => return Err(newer),
+            read => read.ok(),
+        };
+        let first_in_doubt = if let Some(summary) = summary {
+            summary.figures.steps_confirmed.try_into().unwrap_or(u32::MAX)
         } else {
             attacks
                 .iter()
@@ -236,29 +245,59 @@ impl Witness {
         None
     }
 
-    /// The attacks that this guest made and the hit log doesn't have.
-    pub fn unmatched(self) -> Vec<Finding> {
-        let finding = |seen: &SeenRecord| {
-            let was_told = self.last_judged.is_some_and(|(player, _)| {
-                self.rulings
-                    .get(&(player, seen.step))
-                    .is_some_and(|told| told.iter().any(|ruling| !ruling.threat))
-            });
-            let (reason, why) = match self.doubt_about(seen.step) {
-                Some(doubt) if !was_told => doubt,
-                _ if self.last_judged.is_none_or(|(_, last)| seen.step > last) => {
-                    (Reason::LogEnds, "the hit log has nothing so late from this guest".to_owned())
-                }
-                _ => (Reason::Fault, "nothing explains that".to_owned()),
-            };
-            let sentence = format!(
-                "{}: saw {}, and the host logged no such attack; {why}",
-                seen.kind,
-                in_words(seen.saw)
-            );
-            Finding { guest: self.name.clone(), step: seen.step, line: None, reason, sentence }
+    /// What this guest made or was told, and the hit log doesn't have. The log ends at `log_end`.
+    pub fn unmatched(self, log_end: HostTime) -> Vec<Finding> {
+        let is_own = |ruling: &&Ruling| match self.last_judged {
+            Some((player, _)) => ruling.player == player,
+            None => ruling.threat || self.attacks.contains_key(&ruling.step),
         };
-        self.attacks.values().flatten().map(finding).collect()
+        let told: Vec<&Ruling> = self.rulings.values().flatten().filter(is_own).collect();
+        // A crash takes the end of a log, and never a line from the middle.
+        let missing = |step: Step, taken_by: Option<HostTime>| {
+            let is_past_the_end = self.last_judged.is_none_or(|(_, last)| step >= last)
+                && taken_by.is_none_or(|time| time >= log_end);
+            match is_past_the_end {
+                true => (Reason::LogEnds, "the hit log ends before it".to_owned()),
+                false => (Reason::Fault, "yet the log goes on past it".to_owned()),
+            }
+        };
+        let finding = |step, what: String, (reason, why): Explanation| Finding {
+            guest: self.name.clone(),
+            step,
+            line: None,
+            reason,
+            sentence: format!("{what}; {why}"),
+        };
+
+        let unlogged = told.iter().map(|ruling| {
+            let seen = match ruling.threat {
+                true => self.threats.get(&ruling.decision.target),
+                false => self.attacks.get(&ruling.step),
+            };
+            let view = seen.into_iter().flatten().find(|seen| seen.step == ruling.step).map(|seen| seen.view);
+            let taken_by = view
+                .map(|view| view + if ruling.clamped { LONGEST_DELAY } else { ruling.rewind + LONGEST_HOLD });
+            let Decision { kind, verdict, .. } = &ruling.decision;
+            finding(
+                ruling.step,
+                format!("{kind}: was told {verdict}, which the hit log lacks"),
+                missing(ruling.step, taken_by),
+            )
+        });
+        let was_told: BTreeSet<Step> =
+            told.iter().filter(|ruling| !ruling.threat).map(|ruling| ruling.step).collect();
+        let unjudged =
+            self.attacks.values().flatten().filter(|seen| !was_told.contains(&seen.step)).map(|seen| {
+                let what =
+                    format!("{}: saw {}, and the host logged no such attack", seen.kind, in_words(seen.saw));
+                finding(
+                    seen.step,
+                    what,
+                    self.doubt_about(seen.step)
+                        .unwrap_or_else(|| missing(seen.step, Some(seen.view + LONGEST_DELAY))),
+                )
+            });
+        unlogged.chain(unjudged).collect()
     }
 }
 

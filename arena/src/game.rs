@@ -145,6 +145,10 @@ impl Game for Arena {
         }
     }
 
+    fn was_out(&self, world: &World<Self>, attacker: Id) -> bool {
+        world.player(attacker).is_some_and(|player| player.was_down_at(world.moment()))
+    }
+
     fn apply(&mut self, world: &mut World<Self>, id: Id, decision: &Decision) {
         let origin = decision.origin;
         if decision.verdict == Verdict::Void {

@@ -1,6 +1,6 @@
 //! The hit rules. Both ends run them: a guest to show a spark at once, the host to decide.
 
-use backswing_shared::{Decision, Entity, Moment, Pos, Shape, Target, Verdict, View};
+use backswing_shared::{Decision, Entity, Moment, Move, Pos, Shape, Target, Verdict, View};
 
 use crate::level::px;
 use crate::{Angle, Arena, Attack, BulletKind, Level, Look, PLAYER_RADIUS, Player, Pose, Scene};
@@ -51,8 +51,7 @@ pub fn shot_end(level: &Level, decision: &Decision) -> Option<Pos> {
 
 pub(crate) fn attack(level: &Level, player: &Player, view: &View<Look>) -> Option<Decision> {
     let decision = try_attack(level, player.attack()?, player.pos, player.aim, view);
-    let already_down = player.down_since.is_some_and(|since| view.time() > since);
-    Some(if already_down { decision.voided() } else { decision })
+    Some(if player.was_down_at(view.time()) { decision.voided() } else { decision })
 }
 
 /// A bullet hits as it first touches the player, and misses as it flies past.
@@ -61,10 +60,8 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
         return Vec::new();
     }
     let (was_at, origin) = (before.player.pos, after.player.pos);
-    let decide = |bullet: Entity<&Look>| {
+    let decide = |Move { entity: bullet, from: target_before, is_new, .. }: Move<Look>| {
         let Look::Bullet { kind, heading } = *bullet.look else { return None };
-        let earlier = before.view.get(bullet.id).map(|bullet| bullet.pos);
-        let target_before = earlier.unwrap_or(bullet.pos);
         let is_coming = |from: Pos, to: Pos| heading.way(px(100)).dot(to - from) > 0;
         let flies_past = is_coming(target_before, was_at) && !is_coming(bullet.pos, origin);
 
@@ -74,7 +71,7 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
         let radius = PLAYER_RADIUS + bullet.look.radius();
         let decision =
             Decision::nearest("bullet", origin, shape, [Target::new(bullet.id, bullet.pos, radius)], &[]);
-        let was_touching = earlier.is_some_and(|pos| pos.distance(was_at) < radius);
+        let was_touching = !is_new && target_before.distance(was_at) < radius;
         let counts = match decision.verdict {
             _ if is_bolt => flies_past,
             Verdict::Hit => !was_touching,
@@ -82,7 +79,7 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
         };
         counts.then_some(decision)
     };
-    after.view.entities_where(Look::is_bullet).filter_map(decide).collect()
+    after.view.moves_since(before.view, Look::is_bullet).filter_map(decide).collect()
 }
 
 #[cfg(test)]

@@ -139,6 +139,10 @@ impl Player {
         self.health == 0
     }
 
+    pub(crate) fn was_down_at(&self, moment: HostTime) -> bool {
+        self.down_since.is_some_and(|since| moment > since)
+    }
+
     pub(crate) fn show(&self, id: Id) -> Entity<Look> {
         let attacking = self.attack_wait > ATTACK_COOLDOWN - ATTACK_POSE_STEPS;
         let pose = match self.motion {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backswing_shared::internal::{
-    Hello, MAX_MESSAGE_UP, Malformed, ToGuest, ToHost, Welcome, clean_name, pack, unpack,
+    Allowance, Hello, MAX_MESSAGE_UP, Malformed, ToGuest, ToHost, Welcome, clean_name, pack, unpack,
 };
 use backswing_shared::{Channel, Game, HostTime, Id, MAX_ENTITIES, Playout, Prediction, Ruling, Span, Step};
 use bytes::Bytes;
@@ -21,6 +21,11 @@ const BACKLOG_TIME: Span = Span::ms(50);
 
 /// How many events may wait for their moment, and how many hits for their verdict.
 const MAX_WAITING: usize = 4096;
+
+/// Several times what the busiest honest host sends, with room for all that a stall can hold.
+const MESSAGES_PER_SECOND: i64 = 20_000;
+const SNAPSHOTS_PER_SECOND: i64 = 250;
+const BURST_SECONDS: i64 = 5;
 
 /// One player's end of a match.
 ///
@@ -52,6 +57,8 @@ pub struct Guest<G: Game> {
     last_call: Span,
     backlog_until: Span,
     stage: Stage,
+    message_rate: Allowance,
+    snapshot_rate: Allowance,
     out: Outbox<G::Message>,
 }
 
@@ -90,6 +97,8 @@ impl<G: Game> Guest<G> {
             last_call: Span::ZERO,
             backlog_until: Span::ZERO,
             stage: Stage::Knocking,
+            message_rate: Allowance::new(MESSAGES_PER_SECOND, MESSAGES_PER_SECOND * BURST_SECONDS),
+            snapshot_rate: Allowance::new(SNAPSHOTS_PER_SECOND, SNAPSHOTS_PER_SECOND * BURST_SECONDS),
             out: Outbox { transmits: VecDeque::new(), events: VecDeque::new(), figures: Figures::default() },
         }
     }
@@ -117,6 +126,9 @@ impl<G: Game> Guest<G> {
     ) -> Result<(), ProtocolError> {
         let now = self.note_time(now);
         let handled = match channel {
+            _ if !self.message_rate.spend(HostTime::START + now, 1) => {
+                Err(Malformed("messages faster than any game needs"))
+            }
             Channel::Datagram => self.handle_datagram(now, bytes),
             Channel::Reliable => unpack(bytes).and_then(|message| self.handle_reliable(message)),
         };
@@ -243,6 +255,9 @@ impl<G: Game> Guest<G> {
             return Ok(());
         };
         let Some(whole) = table.snapshots.handle_datagram(now, bytes)? else { return Ok(()) };
+        if !self.snapshot_rate.spend(HostTime::START + now, 1) {
+            return Err(Malformed("snapshots faster than it can tick"));
+        }
         self.out.figures.snapshots_received += 1;
         if !whole.is_newest {
             return Ok(());

@@ -9,13 +9,13 @@ const FUTURE_SLACK: Span = Span::ms(100);
 
 /// Checks one guest's stamps, in the order of their steps.
 pub(crate) struct ClaimCheck {
-    last_view: Option<HostTime>,
+    last: Option<(HostTime, Pair)>,
     speed: SpeedLimit,
 }
 
 impl ClaimCheck {
     pub fn new() -> Self {
-        Self { last_view: None, speed: SpeedLimit::for_host() }
+        Self { last: None, speed: SpeedLimit::for_host() }
     }
 
     /// Some steps were dropped, so the next view may be any distance on.
@@ -33,14 +33,14 @@ impl ClaimCheck {
         if stamp.view > now.time() + FUTURE_SLACK {
             return Err("a view from the future");
         }
-        if self.last_view.is_some_and(|last| stamp.view < last) {
+        if self.last.is_some_and(|(view, pair)| stamp.view < view || stamp.pair.to < pair.to) {
             return Err("a view that runs backward");
         }
         // What is too old to remember is also older than any cap, so it is never used.
         if stamp.ticks().any(|tick| now.since(tick) <= KEPT_TICKS && !was_sent(tick)) {
             return Err("a snapshot that this guest was never sent");
         }
-        if !could_be_drawn(stamp) {
+        if !could_be_drawn(stamp) || !self.pair_suits_view(stamp) {
             return Err("a blend of snapshots that no guest draws");
         }
         if stamp.jumped {
@@ -49,8 +49,16 @@ impl ClaimCheck {
         if !self.speed.allows(stamp.view) {
             return Err("a view that runs faster than a drawing clock");
         }
-        self.last_view = Some(stamp.view);
+        self.last = Some((stamp.view, stamp.pair));
         Ok(())
+    }
+
+    /// An old view can't borrow new positions. A guest draws a snapshot before its time only
+    /// when it has nothing to draw from: at the start, and after too wide a gap.
+    fn pair_suits_view(&self, Stamp { view, pair, .. }: &Stamp) -> bool {
+        let has_nothing_earlier =
+            self.last.is_none_or(|(_, last)| last == *pair || pair.to.since(last.to) > MAX_PAIR_TICKS);
+        pair.from.time() <= *view || (pair.from == pair.to && has_nothing_earlier)
     }
 }
 
@@ -102,7 +110,10 @@ mod tests {
             (stamp(2200), "future"),
             (stamp(999), "backward"),
             (stamp(1500), "faster"),
-            (Stamp { pair: pair(60, 61), ..stamp(1017) }, "never sent"),
+            (Stamp { pair: pair(58, 60), ..stamp(1017) }, "backward"),
+            (Stamp { pair: pair(110, 112), ..stamp(1017) }, "blend"),
+            (Stamp { pair: pair(112, 112), ..stamp(1017) }, "blend"),
+            (Stamp { pair: pair(60, 63), ..stamp(1017) }, "never sent"),
             (Stamp { pair: pair(60, 120), ..stamp(1017) }, "never sent"),
             (Stamp { pair: pair(0, 62), ..stamp(1017) }, "blend"),
             (Stamp { glides: vec![glide, glide], ..stamp(1017) }, "blend"),

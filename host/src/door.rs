@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use backswing_shared::internal::{MAX_NAME_CHARS, clean_name, folder_name};
-use backswing_shared::{HostTime, Id, Span};
+use backswing_shared::{HostTime, Id, Span, Tick};
 
 use crate::MAX_GUESTS;
 
@@ -19,6 +19,8 @@ pub(crate) struct Pass {
     pub id: Id,
     pub name: String,
     pub token: [u8; 16],
+    /// When its bank of steps will be full again, so that reconnecting doesn't fill it.
+    pub bank_full_at: Tick,
 }
 
 pub(crate) struct Door<Player> {

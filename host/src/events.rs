@@ -3,10 +3,14 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use backswing_shared::internal::{ToGuest, pack};
+use backswing_shared::internal::{Allowance, ToGuest, pack};
 use backswing_shared::{Channel, Game, Goodbye, HitRecord, HostTime, Id, Step, Tick};
 use bytes::Bytes;
 use serde::Serialize;
+
+use crate::HostOptions;
+
+const NOTICES_PER_SECOND: i64 = 20;
 
 /// One connection, as the transport knows it. A player that reconnects gets a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,14 +128,21 @@ pub enum Probe {
 }
 
 /// Everything that waits to be polled.
-#[derive(Default)]
 pub(crate) struct Outbox {
     pub transmits: VecDeque<Transmit>,
     pub events: VecDeque<HostEvent>,
-    pub probed: bool,
+    probed: bool,
+    /// Over all guests, since one that joins again and again starts afresh each time.
+    notices: Allowance,
 }
 
 impl Outbox {
+    pub fn new(options: &HostOptions) -> Self {
+        // Enough at once for every seat to be taken and given up, twice.
+        let notices = Allowance::new(NOTICES_PER_SECOND, 100 + 4 * options.max_guests as i64);
+        Self { transmits: VecDeque::new(), events: VecDeque::new(), probed: options.probed, notices }
+    }
+
     pub fn tell<G: Game>(&mut self, peers: impl IntoIterator<Item = Peer>, message: &ToGuest<G>) {
         let bytes = pack(message);
         self.transmits
@@ -139,7 +150,9 @@ impl Outbox {
     }
 
     pub fn notice(&mut self, at: HostTime, guest: Option<&str>, what: Happening) {
-        self.events.push_back(HostEvent::Noticed(Notice { at, guest: guest.map(str::to_owned), what }));
+        if self.notices.spend(at, 1) {
+            self.events.push_back(HostEvent::Noticed(Notice { at, guest: guest.map(str::to_owned), what }));
+        }
     }
 
     pub fn probe(&mut self, probe: Probe) {

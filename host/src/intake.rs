@@ -19,8 +19,20 @@ pub(crate) struct Intake<Input> {
 }
 
 impl<Input> Intake<Input> {
-    pub fn new(first: Step) -> Self {
-        Self { next: first, waiting: BTreeMap::new(), banked: BANK, dropped: 0, backed: true }
+    /// `spent` is what the guest has yet to earn back from an earlier connection.
+    pub fn new(first: Step, spent: u32) -> Self {
+        Self {
+            next: first,
+            waiting: BTreeMap::new(),
+            banked: BANK.saturating_sub(spent),
+            dropped: 0,
+            backed: true,
+        }
+    }
+
+    /// How many ticks it would take to fill the bank.
+    pub fn spent(&self) -> u32 {
+        BANK - self.banked
     }
 
     /// The first step that has been neither taken nor dropped.
@@ -91,7 +103,7 @@ mod tests {
 
     #[test]
     fn copies_and_reordering_give_each_step_once_in_order() {
-        let mut intake = Intake::new(Step(0));
+        let mut intake = Intake::new(Step(0), 0);
         assert_eq!(tick(&mut intake, [1, 0, 1, 4], true), [0, 1]);
         assert_eq!(tick(&mut intake, [0, 1, 3], true).len(), 0);
         assert_eq!(tick(&mut intake, [2, 3], true), [2, 3, 4]);
@@ -100,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_gap_that_nothing_will_fill_is_skipped() {
-        let mut intake = Intake::new(Step(0));
+        let mut intake = Intake::new(Step(0), 0);
         assert_eq!(tick(&mut intake, [0, 5, 6], false), [0, 5, 6]);
         assert_eq!(tick(&mut intake, [3], false).len(), 0);
         assert_eq!(intake.dropped(), 4);
@@ -108,21 +120,21 @@ mod tests {
 
     #[test]
     fn a_clock_at_double_speed_gains_only_the_bank() {
-        let mut intake = Intake::new(Step(0));
+        let mut intake = Intake::new(Step(0), 0);
         let taken: usize = (0..600).map(|n| tick(&mut intake, [2 * n, 2 * n + 1], true).len()).sum();
         assert!((600..=660).contains(&taken), "{taken}");
     }
 
     #[test]
     fn steps_held_back_for_a_second_all_count() {
-        let mut intake = Intake::new(Step(0));
+        let mut intake = Intake::new(Step(0), 0);
         let taken: usize = (1..=600).map(|n| tick(&mut intake, 0..n / 60 * 60, true).len()).sum();
         assert_eq!((taken, intake.dropped()), (600, 0));
     }
 
     #[test]
     fn after_an_outage_the_newest_steps_are_taken_at_once_with_room_for_jitter() {
-        let mut intake = Intake::new(Step(0));
+        let mut intake = Intake::new(Step(0), 0);
         assert_eq!(tick(&mut intake, 0..300, true), Vec::from_iter(255..300));
         assert_eq!(tick(&mut intake, 300..310, true).len(), 10);
     }

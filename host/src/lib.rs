@@ -6,7 +6,6 @@
 //! | A tokio program | [`Server`] |
 //! | Another transport | [`Host`], which does no I/O |
 
-mod allowance;
 mod claims;
 mod door;
 mod events;

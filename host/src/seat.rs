@@ -1,12 +1,11 @@
 //! All that the host keeps for one guest, and that guest's part in a tick.
 
-use backswing_shared::internal::{InputPacket, Malformed, SnapshotHead, StampedInput, Technique};
+use backswing_shared::internal::{Allowance, InputPacket, Malformed, SnapshotHead, StampedInput, Technique};
 use backswing_shared::{
     Channel, DodgeRule, Entity, Game, HitRecord, HostTime, Id, LateTarget, Span, Step, Tick, Verdict, World,
 };
 
 use crate::HostOptions;
-use crate::allowance::Allowance;
 use crate::claims::ClaimCheck;
 use crate::door::Pass;
 use crate::events::{Happening, Outbox, Probe};
@@ -60,7 +59,7 @@ impl<G: Game> Seat<G> {
             trail: Trail::default(),
             leaving_at: None,
             first_step,
-            intake: Intake::new(first_step),
+            intake: Intake::new(first_step, pass.bank_full_at.since(Tick::at(now))),
             claims: ClaimCheck::new(),
             pacer: Pacer::new(G::show(pass.id, player)),
             sweep: Sweep::new(now),
@@ -77,6 +76,11 @@ impl<G: Game> Seat<G> {
 
     pub fn id(&self) -> Id {
         self.pass.id
+    }
+
+    /// What is kept of a guest that leaves its seat at `tick`.
+    pub fn into_pass(self, tick: Tick) -> Pass {
+        Pass { bank_full_at: tick.plus(self.intake.spent()), ..self.pass }
     }
 
     /// Counts a message against the guest's limits.

@@ -81,6 +81,12 @@ pub trait Game: Sized + Send + 'static {
         !world.contains(target)
     }
 
+    /// Whether a player was already out of the fight at [`World::moment`], which makes its attack
+    /// `void`. A verdict just before, even in the same tick, may have put it out.
+    fn was_out(&self, _world: &World<Self>, _attacker: Id) -> bool {
+        false
+    }
+
     /// Acts on a final decision about the player `id`. Misses come here too:
     /// [`Decision::hit`] gives the target only if it was hit.
     fn apply(&mut self, world: &mut World<Self>, id: Id, decision: &Decision);

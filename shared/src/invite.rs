@@ -49,7 +49,7 @@ impl FromStr for Invite {
 
     fn from_str(text: &str) -> Result<Self, InviteError> {
         // Chat programs and editors wrap what is pasted in such things.
-        let text = text.trim_matches(|c: char| c.is_whitespace() || "<>\"'`.,\u{feff}".contains(c));
+        let text = text.trim_matches(|c: char| c.is_whitespace() || "<>()\"'`*.,;!?\u{feff}".contains(c));
         let (scheme, rest) = text.split_at_checked(SCHEME.len()).ok_or(InviteError::NoScheme)?;
         if !scheme.eq_ignore_ascii_case(SCHEME) {
             return Err(InviteError::NoScheme);
@@ -178,8 +178,12 @@ mod tests {
     #[test]
     fn an_invite_reads_back_however_it_was_pasted() {
         for invite in ["127.0.0.1:1", "[::1]:47600", "my-pc.example.org:65535"].map(invite) {
-            for pasted in [format!("{invite}"), format!(" <{invite}>.\r\n"), format!("\u{feff}\"{invite}/\"")]
-            {
+            for pasted in [
+                format!("{invite}"),
+                format!(" <{invite}>.\r\n"),
+                format!("({invite})!"),
+                format!("\u{feff}\"{invite}/\""),
+            ] {
                 assert_eq!(pasted.parse(), Ok(invite.clone()));
             }
         }

@@ -3,6 +3,7 @@
 //! A game implements [`Game`]. The host keeps its [`World`], each guest draws a [`View`] of it,
 //! and both call the same functions to move a player and to make a [`Decision`].
 
+mod allowance;
 mod entity;
 mod game;
 mod geometry;
@@ -34,13 +35,14 @@ pub use settings::{
 };
 pub use snapshot::MAX_ENTITIES;
 pub use time::{DurationError, HostTime, Span, Step, TICKS_PER_SECOND, Tick, parse_duration};
-pub use view::View;
+pub use view::{Move, View};
 pub use wire::{Channel, Goodbye, Ruling};
 pub use world::World;
 
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::allowance::Allowance;
     pub use crate::identity::{create_private, random_bytes};
     pub use crate::log::{LOG_VERSION, LineWriter, WhenFull, create_new, write_json};
     pub use crate::quic::*;

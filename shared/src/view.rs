@@ -55,6 +55,31 @@ impl<Look: Clone> View<Look> {
         self.place(self.pair.from.track(id), self.pair.to.track(id)?)
     }
 
+    /// How each `wanted` entity moved from an `earlier` view to this one. However far apart the
+    /// views are, it includes those that spawned or ended between them, so none passes unjudged.
+    pub fn moves_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+        wanted: impl Fn(&Look) -> bool,
+    ) -> impl Iterator<Item = Move<'a, Look>> {
+        let tracks = self.pair.to.tracks.iter().filter(move |track| wanted(&track.entity.look));
+        tracks.filter(|track| Some(track.entity.id) != self.viewer).filter_map(|track| {
+            let id = track.entity.id;
+            let before = earlier.get(id);
+            let spawned_at = (track.since.time() > earlier.time).then_some(track.origin);
+            let entity = self.get(id).or_else(|| {
+                let start = before.map(|before| before.pos).or(spawned_at)?;
+                let has_ended = track.ended.is_some_and(|ended| ended.time() <= self.time);
+                let last = Entity::new(id, track.entity.pos, &track.entity.look)
+                    .with_teleports(track.entity.teleports);
+                (has_ended && start != last.pos).then_some(last)
+            })?;
+            let before = before.filter(|before| before.teleports == entity.teleports);
+            let from = before.map(|before| before.pos).or(spawned_at).unwrap_or(entity.pos);
+            Some(Move { entity, from, is_new: before.is_none() })
+        })
+    }
+
     fn place<'a>(&'a self, old: Option<&'a Track<Look>>, new: &'a Track<Look>) -> Option<Entity<&'a Look>> {
         let id = new.entity.id;
         if Some(id) == self.viewer {
@@ -69,6 +94,18 @@ impl<Look: Clone> View<Look> {
         }
         Some(Entity::new(id, pos, &track.entity.look).with_teleports(track.entity.teleports))
     }
+}
+
+/// One entity's way from one view to a later one.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Move<'a, Look> {
+    /// The entity in the later view, or where it ended.
+    pub entity: Entity<&'a Look>,
+    /// Where it was in the earlier view, or where it has appeared since.
+    pub from: Pos,
+    /// Whether it has appeared or teleported since.
+    pub is_new: bool,
 }
 
 /// The picture that `stamp` names, or nothing if `find` lacks one of its snapshots.
@@ -236,6 +273,34 @@ mod tests {
         let history = history(|tick| (tick == 3).then_some((70, 0)));
         let at = |ms| x_at(&history, pair(0, 6), ms, &[]);
         assert_eq!([at(49), at(50), at(83), at(84)], [None, Some(70.0), Some(70.0), None]);
+    }
+
+    #[test]
+    fn a_move_is_known_though_it_began_or_ended_between_two_views() {
+        let history = history(|tick| (3..10).contains(&tick).then_some((tick as i32 * 10, 0)));
+        let view = |tick: u32| {
+            view_between(
+                None,
+                Tick(tick).time(),
+                history[tick as usize].clone(),
+                history[tick as usize].clone(),
+            )
+        };
+        let way = |from, to| {
+            let (earlier, later) = (view(from), view(to));
+            later
+                .moves_since(&earlier, |_| true)
+                .next()
+                .map(|way| (way.from.x / 8, way.entity.pos.x / 8, way.is_new))
+        };
+        assert_eq!(
+            [way(4, 6), way(1, 5), way(5, 20)],
+            [(40, 60, false), (30, 50, true), (50, 90, false)].map(Some)
+        );
+        assert_eq!(
+            [way(1, 20), way(10, 11), way(12, 20), way(0, 2)],
+            [Some((30, 90, true)), None, None, None]
+        );
     }
 
     #[test]

@@ -88,7 +88,7 @@ pub struct Percentiles {
 #[non_exhaustive]
 pub enum SimError {
     /// A guest never got a seat.
-    #[error("{name} couldn't join: {cause}")]
+    #[error("{name} couldn't join: {}", in_a_simulation(.cause))]
     Join {
         /// Which.
         name: String,
@@ -104,4 +104,14 @@ pub enum SimError {
     /// The runtime or an endpoint couldn't be made.
     #[error("can't start the simulation: {0}")]
     Start(#[from] std::io::Error),
+}
+
+/// The usual advice is about real networks. Here only the link can be in the way.
+fn in_a_simulation(cause: &ConnectionError) -> String {
+    match cause {
+        ConnectionError::NobodyListening { .. } | ConnectionError::Lost(_) => {
+            "its link let no handshake through in 10 s".to_owned()
+        }
+        _ => cause.to_string(),
+    }
 }

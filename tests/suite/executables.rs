@@ -105,6 +105,7 @@ fn the_files_have_the_promised_fields_and_the_same_seed_gives_the_same_bytes() {
 #[test]
 fn a_wrong_call_exits_with_2_and_names_its_cause() {
     let here = Sandbox::new();
+    here.write("late.txt", "joined 60s\n");
     here.write("typo.txt", "0s move left\n\n1s swign\n");
     here.write("notes.txt", "buy milk\n");
     let invite = format!("backswing://127.0.0.1:9/AQ{}", "A".repeat(64));
@@ -115,6 +116,8 @@ fn a_wrong_call_exits_with_2_and_names_its_cause() {
         (BACKSWING, "sim --bot fighter@jitery", "jittery"),
         (BACKSWING, "sim --bot figter", "fighter"),
         (BACKSWING, "sim --bot typo.txt@far", "line 3"),
+        (BACKSWING, "sim --bot late.txt --duration 5s", "joins at 60s"),
+        (BOTS, &format!("{} --bot idle", &invite[12..]), "starts with backswing://"),
         (BACKSWING, "sim --playout fixed:5s", "limit"),
         (BACKSWING, "sim --count 1000", "at most"),
         (BACKSWING, "demo --inputs both", "dual"),
@@ -147,6 +150,8 @@ fn a_host_refuses_to_start_rather_than_lose_anything() {
     here.run(HOST, "--listen 127.0.0.1:0 --out notes.txt/run").fails(1, "can't write");
     here.run(HOST, "--listen 127.0.0.1:0 --invite-file notes.txt").fails(1, "left alone");
     here.run(HOST, "--listen 127.0.0.1:0 --identity notes.txt").fails(1, "not a usable identity");
+    here.run(HOST, "--listen 127.0.0.1:0 --invite-file notes.txt/invite --out retry").fails(1, "invite");
+    assert!(!here.path("retry").exists());
     assert_eq!(here.read("notes.txt"), "buy milk\n");
     assert!(!here.path("runs").exists());
 }

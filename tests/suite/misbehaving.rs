@@ -7,11 +7,11 @@ use backswing_bots::{Bot, Pattern};
 use backswing_guest::{Guest, GuestHandle, GuestOptions, Pilot};
 use backswing_host::{Happening, Host, HostOptions, Transmit};
 use backswing_shared::internal::*;
-use backswing_shared::{Goodbye, Span, Tick, Verdict};
+use backswing_shared::{Channel, Goodbye, Span, Step, Tick, Verdict};
 use proptest::prelude::*;
 use tokio::time::{sleep, timeout};
 
-use crate::tag::Tag;
+use crate::tag::{Keys, Tag};
 use crate::venue::*;
 
 /// The bystander goes on playing, on its first connection.
@@ -189,6 +189,51 @@ fn with_no_transport(mut damage: impl FnMut(&mut Vec<u8>)) -> Option<u64> {
         }
     }
     Some(guest.figures().steps_applied)
+}
+
+#[test]
+fn a_guest_leaves_a_host_that_floods_it_with_snapshots() {
+    let mut host = Host::new(Arena::new(Scene::Post, 1), HostOptions::default());
+    let mut guest = Guest::<Arena>::new(GuestOptions::default(), [0; 16]);
+    guest.handle_connect();
+    let (peer, (channel, hello)) = (host.handle_connect(Duration::ZERO), guest.poll_transmit().unwrap());
+    host.handle_message(Duration::ZERO, peer, channel, &hello);
+    // The host's clock races, while the guest's stands still.
+    let error = (1..2000).find_map(|second| {
+        host.advance(Duration::from_secs(second));
+        std::iter::from_fn(|| host.poll_transmit()).find_map(|transmit| match transmit {
+            Transmit::Message(_, channel, bytes) => {
+                guest.handle_message(Duration::ZERO, channel, &bytes).err()
+            }
+            _ => None,
+        })
+    });
+    assert!(error.unwrap().to_string().contains("faster than it can tick"));
+}
+
+#[test]
+fn joining_again_and_again_gains_no_steps_and_cannot_flood_the_log() {
+    let mut host = Host::new(Tag::new(|_| {}), HostOptions::default().max_guests(2));
+    let mut notices = 0;
+    for visit in 0..300 {
+        let now = |tick: u32| Tick(2 * visit + tick).time().since_start().to_duration();
+        let peer = host.handle_connect(now(0));
+        let hello = Hello { game: "tag/1".into(), name: "back".into(), token: [7; 16], first_step: Step(0) };
+        host.handle_message(now(0), peer, Channel::Reliable, &pack(&ToHost::<String>::Hello(hello)));
+        host.advance(now(1));
+        let receipt = Receipt { newest: host.tick(), ..Receipt::default() };
+        let steps = vec![StampedInput { input: Keys { run: 1, tag: false }, stamp: Stamp::default() }; 60];
+        host.handle_message(
+            now(1),
+            peer,
+            Channel::Datagram,
+            &InputPacket { receipt, backed: false, first: Step(0), steps }.encode(),
+        );
+        host.advance(now(2));
+        notices += std::iter::from_fn(|| host.poll_event()).count();
+    }
+    let ran = host.world().players().next().unwrap().1.x;
+    assert!((300.0..=660.0).contains(&ran) && notices < 320, "{ran} px in 600 ticks, with {notices} notices");
 }
 
 #[test]

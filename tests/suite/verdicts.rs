@@ -93,6 +93,8 @@ fn shoot_out(first: &str, second: &str) -> Vec<Verdict> {
 #[test]
 fn a_shot_from_a_view_in_which_the_shooter_is_already_dead_is_void() {
     assert_eq!(shoot_out("2s", "2.1s"), [Verdict::Hit, Verdict::Void]);
+    // These two steps share a packet's time, and so a tick.
+    assert_eq!(shoot_out("2s", "2.017s"), [Verdict::Hit, Verdict::Void]);
     assert_eq!(shoot_out("2s", "2s"), [Verdict::Hit, Verdict::Hit]);
 }
 
@@ -171,11 +173,11 @@ fn changing_any_one_verdict_or_position_fails_the_audit() {
     }
     here.run(BACKSWING, "audit run").fails(1, "FAULT");
 
-    let attack = lines.iter().position(|line| line["kind"] == "shot").unwrap();
-    let without_it =
-        log.lines().enumerate().filter(|(index, _)| *index != attack).map(|(_, line)| format!("{line}\n"));
-    here.write("run/hits.jsonl", without_it.collect::<String>());
-    here.run(BACKSWING, "audit run --json").fails(1, "FAULT");
+    for left_out in ["\"kind\":\"shot\"", "\"kind\":\"bullet\"", "\"guest\":\"bot-1\""] {
+        let kept = log.lines().filter(|line| !line.contains(left_out)).map(|line| format!("{line}\n"));
+        here.write("run/hits.jsonl", kept.collect::<String>());
+        here.run(BACKSWING, "audit run --json").fails(1, "FAULT");
+    }
 }
 
 #[test]
@@ -184,7 +186,7 @@ fn a_log_is_audited_when_it_is_cut_off_and_when_the_guests_files_are_elsewhere()
     here.run(BACKSWING, "sim --scene dummy --duration 5s --out run --bot edge@clean").ok();
     let log = here.read("run/hits.jsonl");
     here.write("run/hits.jsonl", &log[..log.len() / 2]);
-    std::fs::remove_file(here.path("run/guests/bot-1/summary.json")).unwrap();
+    here.write("run/guests/bot-1/summary.json", "");
     let report = here.run(BACKSWING, "audit run").ok();
     assert!(report.contains("cut off") && report.contains("logs ends first"), "{report}");
 

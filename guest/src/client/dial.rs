@@ -48,7 +48,8 @@ pub enum ConnectionError {
 impl ConnectionError {
     /// Whether trying again might help.
     pub(super) fn may_pass(&self) -> bool {
-        !matches!(self, Self::WrongFingerprint | Self::Refused(_) | Self::Protocol(_))
+        matches!(self, Self::Refused(Goodbye::Full))
+            || !matches!(self, Self::WrongFingerprint | Self::Refused(_) | Self::Protocol(_))
     }
 }
 

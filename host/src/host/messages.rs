@@ -5,7 +5,7 @@ use std::time::Duration;
 use backswing_shared::internal::{
     Hello, Keeper, MAX_MESSAGE_UP, Malformed, ToGuest, ToHost, Welcome, unpack,
 };
-use backswing_shared::{Channel, Game, Goodbye, HostTime, Span};
+use backswing_shared::{Channel, Game, Goodbye, HostTime, Span, Tick};
 
 use super::Host;
 use crate::door::Pass;
@@ -125,7 +125,12 @@ impl<G: Game> Host<G> {
         let (pass, player) = returning.unwrap_or_else(|| {
             let id = self.world.reserve_id();
             (
-                Pass { id, name: self.door.unique_name(&hello.name, id), token: hello.token },
+                Pass {
+                    id,
+                    name: self.door.unique_name(&hello.name, id),
+                    token: hello.token,
+                    bank_full_at: Tick(0),
+                },
                 self.game.join(id),
             )
         });
@@ -164,7 +169,7 @@ impl<G: Game> Host<G> {
     }
 
     fn unseat(&mut self, peer: Peer) -> Option<(Pass, G::Player)> {
-        let pass = self.seats.remove(&peer)?.pass;
+        let pass = self.seats.remove(&peer)?.into_pass(self.world.tick());
         self.game.leave(pass.id);
         self.out.tell(self.seats.keys().copied(), &ToGuest::<G>::Roster(pass.id, None));
         self.world.unseat(pass.id).map(|player| (pass, player))

@@ -7,11 +7,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backswing_shared::internal::Snapshot;
+use backswing_shared::internal::{Allowance, Snapshot};
 use backswing_shared::{Game, HostTime, Id, Tick, View, World};
 
 use crate::HostOptions;
-use crate::allowance::Allowance;
 use crate::door::Door;
 use crate::events::{HostEvent, Outbox, Peer, Transmit};
 use crate::history::History;
@@ -63,7 +62,7 @@ impl<G: Game> Host<G> {
             held: Vec::new(),
             too_large: false,
             refusal_notices: Allowance::for_notices(),
-            out: Outbox { probed: options.probed, ..Outbox::default() },
+            out: Outbox::new(&options),
             options,
         }
     }

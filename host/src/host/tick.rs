@@ -79,11 +79,15 @@ impl<G: Game> Host<G> {
     }
 
     fn carry_out(&mut self, mut record: HitRecord) {
+        self.world.set_moment(record.judged);
+        let is_believed_attack = !record.threat && record.decision.verdict != Verdict::Refused;
+        if is_believed_attack && self.game.was_out(&self.world, record.player) {
+            record.decision.verdict = Verdict::Void;
+        }
         if record.decision.hit().is_some_and(|target| self.game.is_gone(&self.world, target)) {
             record.decision.verdict = Verdict::Gone;
         }
         if record.decision.verdict != Verdict::Refused && self.world.player(record.player).is_some() {
-            self.world.set_moment(record.judged);
             self.game.apply(&mut self.world, record.player, &record.decision);
         }
         let concerned = [Some(record.player), record.decision.target];

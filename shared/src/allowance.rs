@@ -1,9 +1,9 @@
 //! Rate limits.
 
-use backswing_shared::{HostTime, Span};
+use crate::{HostTime, Span};
 
 /// Allows a steady rate of something, and a burst after a quiet spell.
-pub(crate) struct Allowance {
+pub struct Allowance {
     /// How long it takes to earn one.
     each: Span,
     /// How far spending may run ahead of earning.
@@ -13,6 +13,7 @@ pub(crate) struct Allowance {
 }
 
 impl Allowance {
+    /// It starts with a whole burst.
     pub fn new(per_second: i64, burst: i64) -> Self {
         let each = Span::ms(1000) / per_second;
         Self { each, burst: each * burst, paid_up: HostTime::START }
