@@ -7,7 +7,7 @@ use backswing_sim::{SimError, SimSummary};
 use clap::Args;
 
 use crate::matches::{CLASSIC, LEAN, LOSING, Match, PRESETS, ROUGH, SHARP, Setting, mean};
-use crate::print_table;
+use crate::{print, print_table};
 
 pub const SECONDS: u64 = 120;
 const SEEDS: [u64; 3] = [1, 2, 3];
@@ -53,7 +53,7 @@ pub fn run(links: &Links) -> anyhow::Result<()> {
     print_table(header, rows);
     let [classic, lean, sharp] = whole_set.map(|runs| mean(&runs, |run| run.guest.figures.buffer_ms));
     let [lean, sharp] = [lean, sharp].map(|buffer| 100.0 * (1.0 - buffer / classic));
-    println!("Against classic, lean has {lean:.1} % less buffer, and sharp {sharp:.1} % less.\n");
+    print(format!("Against classic, lean has {lean:.1} % less buffer, and sharp {sharp:.1} % less."));
 
     let mut rows = Vec::new();
     for link in [ROUGH, LOSING] {

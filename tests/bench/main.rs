@@ -11,6 +11,9 @@ mod replay;
 mod scale;
 mod side_by_side;
 
+use std::fmt::Display;
+use std::io::Write;
+
 use clap::{Parser, Subcommand};
 use comfy_table::presets::ASCII_MARKDOWN;
 use comfy_table::{CellAlignment, Table};
@@ -69,7 +72,12 @@ fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item =
     let mut table = Table::new();
     table.load_style(ASCII_MARKDOWN).set_header(header).add_rows(rows);
     table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    println!("{table}\n");
+    print(table);
+}
+
+/// One paragraph. Unlike `println!`, it survives a reader that has gone.
+fn print(text: impl Display) {
+    writeln!(std::io::stdout(), "{text}\n").ok();
 }
 
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {

@@ -96,6 +96,10 @@ fn best_in_hindsight(links: &[Vec<Score>]) -> Vec<Score> {
 
 fn draw(scores: &[Score], hindsight: &[Score]) -> String {
     let point = |score: &Score| [score.view_age_ms, score.off_percent];
+    // The curve goes on up, far past where any rule is.
+    let worst = scores.iter().map(|score| score.off_percent).fold(0.0, f64::max);
+    let hindsight = &hindsight
+        [hindsight.partition_point(|score| score.off_percent > 1.3 * worst).min(hindsight.len() - 1)..];
     let all = || scores.iter().chain(hindsight);
     let x = Axis::new("mean view age, ms", 10.0, all().map(|score| score.view_age_ms + 10.0));
     let y = Axis::new("positions over 2 px off, %", 0.1, all().map(|score| score.off_percent));
@@ -106,7 +110,7 @@ fn draw(scores: &[Score], hindsight: &[Score]) -> String {
     chart.label(curve[0], 4.0, "#888", "best fixed buffer for each link, in hindsight");
     for ((name, score), color) in RULES.into_iter().zip(scores).zip(COLORS) {
         chart.dot(point(score), 5.0, color, name);
-        chart.label(point(score), 5.0, color, name);
+        chart.label(point(score), if ["lean", "Mirror"].contains(&name) { -8.0 } else { 5.0 }, color, name);
     }
     chart.finish("View age against positions off, for each playout rule").into_string() + "\n"
 }

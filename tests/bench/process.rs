@@ -76,5 +76,5 @@ pub fn free_port() -> std::io::Result<SocketAddr> {
 /// Figures from a busy machine are worth less, so every table says how busy it was.
 pub fn print_load() {
     let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    println!("Load average before the run: {}\n", load.split(' ').next().unwrap_or_default());
+    crate::print(format!("Load average before the run: {}", load.split(' ').next().unwrap_or_default()));
 }
