@@ -115,7 +115,8 @@ impl Feed {
     }
 
     fn find(&self, tick: Tick) -> Option<Sent> {
-        self.sent.binary_search_by_key(&tick, |sent| sent.tick).ok().map(|index| self.sent[index])
+        // Nearly always one of the last few. A binary search would miss the cache at every probe.
+        self.sent.iter().rfind(|sent| sent.tick <= tick).filter(|sent| sent.tick == tick).copied()
     }
 }
 
