@@ -137,7 +137,7 @@ pub enum Playout {
     /// Enough for 95 % of recent snapshots, with a margin, from 50 to 200 ms.
     #[default]
     Adaptive,
-    /// The buffer that costs least, weighing its length against how far snapshots overrun it.
+    /// The shortest buffer that seldom runs dry for long enough to show. It slows the clock in a stall.
     Lean,
     /// Always this long, up to a second.
     Fixed(Duration),
