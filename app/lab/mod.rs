@@ -1,8 +1,8 @@
 //! `backswing lab`: a web page that replays one action on your screen, a friend's and the host.
 //!
-//! A [`Setup`](setup::Setup) is played on the real host and guest in virtual time, or some seconds
-//! are read from a saved run. Either gives a [`Take`](take::Take), which is filmed and explained
-//! to make a [`Replay`](replay::Replay). The page only paints that.
+//! A `Setup` is played on the real host and guest in virtual time, or some seconds
+//! are read from a saved run. Either gives a `Take`, which is filmed and explained
+//! to make a `Replay`. The page only paints that.
 
 mod camera;
 mod film;
