@@ -207,6 +207,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn whatever_reads_as_an_invite_prints_as_one(address in "\\PC{0,6}:[0-9]{0,6}", tail in "\\PC{0,2}") {
             let text = invite("a:1").to_string().replace("a:1", &address) + &tail;

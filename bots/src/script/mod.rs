@@ -132,6 +132,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn a_recording_replays_every_input_on_its_own_step(keys in prop::collection::vec((any::<u8>(), 0..1024), 0..200)) {
             let inputs: Vec<_> = keys.into_iter().map(|(keys, aim)| Input::from((keys, Angle::new(aim)))).collect();

@@ -205,6 +205,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn any_text_is_refused_or_gives_actions_in_order(
             text in "((0|1|9{1,30}|1\\.5|\\PC)(s|ms|h| )? (move|aim|at|hold|repeat|swing|up|-9{1,30}|\\PC| ){1,4}\n){0,4}"

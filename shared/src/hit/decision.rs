@@ -207,6 +207,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn a_logged_decision_judges_again_to_itself(targets in prop::collection::vec((-50..300, -60..60), 0..6)) {
             let decision = shoot(&targets, &[PILLAR, PILLAR.grown(-40)]);

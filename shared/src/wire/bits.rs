@@ -151,6 +151,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn numbers_come_back(numbers in prop::collection::vec((-(1i64 << 44)..1 << 44, 0..44u32, 0..15u32), 0..30)) {
             let mut writer = BitWriter::default();

@@ -232,6 +232,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn coding_loses_nothing([older, base, snapshot] in histories()) {
             for (base, older) in [(None, None), (Some(&base), None), (Some(&base), Some(&older))] {

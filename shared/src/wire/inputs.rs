@@ -266,6 +266,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn a_packet_comes_back_whole(packet in packets()) {
             prop_assert_eq!(InputPacket::decode(&packet.encode()), Ok(packet));
