@@ -3,11 +3,12 @@
 use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use backswing_arena::Arena;
 use backswing_guest::{Client, GuestLog, GuestOptions, Pilot, Summary};
 use backswing_netem::{Link, LinkControl, Luck, impair};
+use backswing_shared::internal::lock;
 use backswing_shared::{Goodbye, Invite, Socket};
 
 /// A guest that has a seat, and has yet to play.
@@ -56,7 +57,7 @@ impl LinkSwitch {
     }
 
     fn lock(&self) -> MutexGuard<'_, Links> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

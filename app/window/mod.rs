@@ -18,7 +18,6 @@ mod shell;
 mod verdicts;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use backswing_guest::Figures;
@@ -76,9 +75,4 @@ fn play_in_window(display: EventLoop<()>, plan: Plan, stop: &Stop) -> Result<()>
         reason => note(&format!("Stopped: {reason}.")),
     }
     Ok(())
-}
-
-/// A panic on one thread is reported there, and not again by the other.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use backswing_arena::{Arena, Event, Input, Status};
 use backswing_guest::{Frame, GuestEvent, GuestHandle, Pilot};
+use backswing_shared::internal::lock;
 
 use super::controls::Controls;
-use super::lock;
 use super::recording::Recordings;
 
 /// Takes each step's input from the window, and tells the window what happens.

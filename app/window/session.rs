@@ -9,10 +9,10 @@ use anyhow::Result;
 use backswing_arena::Arena;
 use backswing_guest::{GuestHandle, GuestOptions, Summary};
 use backswing_netem::{Link, Luck};
+use backswing_shared::internal::lock;
 use backswing_shared::{Goodbye, Invite};
 
 use super::controls::Controls;
-use super::lock;
 use super::pilot::{News, Person};
 use super::recording::Recordings;
 use crate::join::{Joined, LinkSwitch};

@@ -12,7 +12,7 @@ use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use serde::{Deserialize, Serialize};
 
 use crate::invite::{Address, Fingerprint, Invite, Secret};
-use crate::text::plain_text;
+use crate::text::{plain_text, without_mark};
 
 const FILE_VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -87,7 +87,7 @@ impl Identity {
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self, String> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let bytes = without_mark(bytes);
         // serde's own message could quote the secret.
         let json: serde_json::Value = serde_json::from_slice(bytes)
             .map_err(|error| format!("line {} is not JSON in UTF-8", error.line()))?;

@@ -10,6 +10,7 @@ mod geometry;
 mod hit;
 mod identity;
 mod invite;
+mod lock;
 mod log;
 mod quic;
 mod settings;
@@ -44,6 +45,7 @@ pub use world::World;
 pub mod internal {
     pub use crate::allowance::Allowance;
     pub use crate::identity::{create_private, random_bytes};
+    pub use crate::lock::lock;
     pub use crate::log::{LOG_VERSION, LineWriter, WhenFull, create_new, write_json};
     pub use crate::quic::*;
     pub use crate::settings::{LONGEST_SETTING, Technique, Techniques};

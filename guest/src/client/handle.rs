@@ -1,8 +1,8 @@
 //! A running guest, as another thread sees it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use backswing_shared::internal::Clock;
+use backswing_shared::internal::{Clock, lock};
 use backswing_shared::{Game, Playout, Prediction};
 
 use crate::{Figures, Frame, Guest, MessageTooLarge, Readings, Summary, Traffic};
@@ -78,9 +78,8 @@ impl<G: Game> GuestHandle<G> {
         self.lock().guest.set_prediction(prediction);
     }
 
-    /// A panic in the game's own code is reported where it happened, not again by every caller.
     pub(super) fn lock(&self) -> MutexGuard<'_, Shared<G>> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shared)
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::LOG_VERSION;
-use crate::text::plain_text;
+use crate::text::{plain_text, without_mark};
 
 /// The longest line or object: many times a frame of the largest world.
 const MAX_OBJECT_BYTES: u64 = 4 << 20;
@@ -119,11 +119,6 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
             && serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
         (!self.cut_off).then_some(record)
     }
-}
-
-/// Some editors put a byte-order mark in front of what they save.
-fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 fn parse<T: DeserializeOwned>(path: &Path, first_line: usize, bytes: &[u8]) -> Result<T, LogError> {
