@@ -6,6 +6,7 @@ use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
 use backswing_guest::{GuestLog, Summary};
+use backswing_shared::internal::file_names;
 use backswing_shared::{HitRecord, Verdict, read_json};
 
 use crate::flags::{ListenFlags, RunFlags};
@@ -46,7 +47,7 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
     ));
 
     let (started, mut progress) = (Instant::now(), Progress::new(length));
-    let mut tally = Tally::new(File::open(folder.join("hits.jsonl"))?);
+    let mut tally = Tally::new(File::open(folder.join(file_names::HITS))?);
     while launched.are_bots_playing()? && !stop.is_asked() {
         progress.show(started.elapsed(), &tally.news()?);
         std::thread::sleep(LOOK_EVERY);
@@ -56,7 +57,7 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
 
     // A bot that was stopped before it had joined has no summary.
     let paths = (1..=bots.len())
-        .map(|number| GuestLog::folder(&folder, &format!("bot-{number}")).join("summary.json"));
+        .map(|number| GuestLog::folder(&folder, &format!("bot-{number}")).join(file_names::SUMMARY));
     let summaries: Vec<Summary> =
         paths.filter(|path| !stop.is_asked() || path.exists()).map(read_json).collect::<Result<_, _>>()?;
     print(&report::explained(&summaries, flags.host.options().fixed_cap().is_some()))?;

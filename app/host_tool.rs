@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use backswing_arena::Arena;
 use backswing_host::{Happening, Host, HostEvent, HostLog, HostOptions, Server};
+use backswing_shared::internal::file_names;
 use backswing_shared::{Goodbye, HitRecord, Id, Identity, Socket};
 use clap::{Args, Parser};
 use tracing::Level;
@@ -105,14 +106,13 @@ fn start(HostArgs { output, listen, host }: &HostArgs) -> anyhow::Result<(Server
 
     // Last, because a second try would take these files for an earlier run's.
     let folder = output.run_folder()?;
-    let log = HostLog::create(&folder)?;
-    let log = if output.frames { log.with_frames()? } else { log };
+    let log = HostLog::create(&folder)?.frames(output.frames)?;
 
     invite_file.map_or(Ok(()), StagedFile::publish)?;
     for (whom, address) in addresses {
         print(&format!("Invite for {whom}:\n  {}", identity.invite(address)))?;
     }
-    print(&format!("{READY}{}", folder.join("hits.jsonl").display()))?;
+    print(&format!("{READY}{}", folder.join(file_names::HITS).display()))?;
     Ok((server, log))
 }
 

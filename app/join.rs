@@ -74,8 +74,8 @@ impl Joined {
         let binder = switch.clone();
         let bind = move |address| binder.bind(address, luck);
         let client = Client::join_through(invite, options.record_frames(frames), bind).await?;
-        let log = folder.map(|folder| GuestLog::create(folder, &client.handle().name())).transpose()?;
-        let log = if frames { log.map(GuestLog::with_frames).transpose()? } else { log };
+        let open = |folder| GuestLog::create(folder, &client.handle().name())?.frames(frames);
+        let log = folder.map(open).transpose()?;
         Ok(Self { client, link: switch, log })
     }
 

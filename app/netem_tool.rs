@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use backswing_netem::{Counts, Description, Link, Luck, Relay, RelayConfig, RelayStats, describe};
+use backswing_netem::{Counts, Description, Link, Luck, Relay, RelayOptions, RelayStats, describe};
 use backswing_shared::parse_duration;
 use clap::{Args, Parser, Subcommand};
 use tokio::time::{Instant, MissedTickBehavior};
@@ -113,10 +113,10 @@ fn description_table(description: &Description) -> String {
 fn relay(args: &RelayArgs) -> anyhow::Result<()> {
     terminal::start_logging(tracing::Level::INFO);
     let stop = Stop::on_signals()?;
-    let mut config = RelayConfig::new(args.listen, args.to, args.link.clone());
-    config.seed = args.seed;
-    config.max_clients = args.max_clients.into();
-    let relay = Relay::start(config).map_err(|error| {
+    let options = RelayOptions::new(args.listen, args.to, args.link.clone())
+        .seed(args.seed)
+        .max_clients(args.max_clients.into());
+    let relay = Relay::start(options).map_err(|error| {
         let message = format!("can't relay from {}: {error}", args.listen);
         if error.kind() == ErrorKind::InvalidInput {
             WrongCall(message).into()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use backswing_guest::Summary;
-use backswing_shared::internal::plain_text;
+use backswing_shared::internal::{file_names, plain_text};
 use comfy_table::presets::ASCII_MARKDOWN;
 use comfy_table::{CellAlignment, Table};
 
@@ -89,5 +89,5 @@ clamped        attacks whose view was older than the rewind cap, so judged at th
 }
 
 pub(crate) fn hit_log_line(folder: &Path) -> String {
-    format!("Every decision is in the hit log: {}", folder.join("hits.jsonl").display())
+    format!("Every decision is in the hit log: {}", folder.join(file_names::HITS).display())
 }

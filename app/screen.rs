@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use backswing_arena::draw::{self, DrawList, Effects, Me};
-use backswing_arena::{Arena, Event, Status};
+use backswing_arena::{Arena, Status};
 use backswing_guest::{Frame, GuestEvent};
 use backswing_shared::{Decision, Entity};
 
@@ -12,9 +12,8 @@ use backswing_shared::{Decision, Entity};
 pub(crate) struct Screen {
     effects: Effects,
     status: Option<Status>,
-    /// Own attacks and the host's events, since the last picture.
+    /// Own attacks since the last picture.
     attacks: Vec<Decision>,
-    events: Vec<Event>,
     /// With prediction off, even a player's own attack waits for the host.
     pub waits_for_host: bool,
 }
@@ -31,12 +30,6 @@ impl Screen {
         }
     }
 
-    /// Takes the events of a frame that was never drawn.
-    #[cfg(feature = "window")]
-    pub fn catch_up(&mut self, events: impl IntoIterator<Item = Event>) {
-        self.events.extend(events);
-    }
-
     /// The picture of `frame`, at the time `now` on any steady clock.
     pub fn draw(&mut self, now: Duration, frame: &Frame<Arena>) -> DrawList {
         let others = frame.view.entities().map(|other| Entity::new(other.id, other.pos, *other.look));
@@ -45,8 +38,8 @@ impl Screen {
         for attack in self.attacks.drain(..) {
             self.effects.add_own(&frame.level, id, &attack);
         }
-        for event in self.events.drain(..).chain(frame.events.iter().copied()) {
-            self.effects.add_event(&event, Some(id));
+        for event in &frame.events {
+            self.effects.add_event(event, Some(id));
         }
         let picture = draw::Frame {
             level: &frame.level,

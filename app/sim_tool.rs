@@ -70,7 +70,7 @@ pub(crate) fn fight_through<P: Pilot<Arena> + 'static>(
     })
 }
 
-fn truth_table(guests: &[GuestRun]) -> comfy_table::Table {
+fn truth_table(guests: &[GuestRun<Arena>]) -> comfy_table::Table {
     let header = ["bot", "view age", "over 2 px off", "jumps", "input delay p50 / p99", "up B/s", "down B/s"];
     let rows = guests.iter().map(|GuestRun { summary, .. }| {
         [

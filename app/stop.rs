@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use backswing_shared::internal::runtime;
 use tokio::sync::watch;
 
 /// How long a child may take to wind down once its parent has let go. Then it just exits.
@@ -20,7 +21,7 @@ impl Stop {
     pub fn on_signals() -> io::Result<Self> {
         let stop = Self(watch::Sender::new(false));
         // It has a thread of its own, so that it works however busy or blocked the rest is.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = runtime()?;
         let mut signals = runtime.block_on(async { Signals::new() })?;
         let asker = stop.clone();
         let listen = async move {

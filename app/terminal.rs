@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use backswing_shared::internal::plain_text;
+use backswing_shared::internal::{plain_text, runtime};
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
@@ -46,7 +46,7 @@ pub(crate) fn start_logging(level: tracing::Level) {
 
 /// Runs async work to its end on this thread.
 pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime()?;
     let result = tokio::task::LocalSet::new().block_on(&runtime, work);
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();

@@ -6,7 +6,7 @@ mod witness;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use backswing_shared::internal::{LOG_VERSION, plain_text};
+use backswing_shared::internal::{LOG_VERSION, file_names, plain_text};
 use backswing_shared::{HitRecord, HostTime, LogError, Step, read_lines};
 use clap::Args;
 use serde::Serialize;
@@ -90,7 +90,7 @@ pub enum Reason {
 pub fn audit(folder: &Path) -> Result<Audit, LogError> {
     let mut audit = Audit { v: LOG_VERSION, ..Audit::default() };
     let mut witnesses = Witness::all_in(folder)?;
-    let mut log = read_lines::<HitRecord>(folder.join("hits.jsonl"))?;
+    let mut log = read_lines::<HitRecord>(folder.join(file_names::HITS))?;
     let mut log_end = HostTime::START;
     while let Some(record) = log.next().transpose()? {
         audit.decisions += 1;
@@ -126,7 +126,7 @@ pub fn audit(folder: &Path) -> Result<Audit, LogError> {
 }
 
 pub(crate) fn run(args: &AuditArgs) -> anyhow::Result<()> {
-    if !args.folder.join("hits.jsonl").exists() {
+    if !args.folder.join(file_names::HITS).exists() {
         return Err(
             WrongCall(format!("{:?} is not a run's folder: it has no hits.jsonl", args.folder)).into()
         );

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use backswing_guest::Summary;
-use backswing_shared::internal::folder_name;
+use backswing_shared::internal::{file_names, folder_name};
 use backswing_shared::{
     CorrectionRecord, Decision, HitRecord, HostTime, Id, LogError, Ruled, Ruling, SeenRecord, Span, Step,
     Verdict, read_json, read_lines,
@@ -43,7 +43,7 @@ impl Witness {
     /// Every guest that has a folder, by [`key`](Self::key).
     pub fn all_in(run: &Path) -> Result<BTreeMap<String, Self>, LogError> {
         let folders = std::fs::read_dir(run.join("guests")).into_iter().flatten().flatten();
-        let folders = folders.filter(|folder| folder.path().join("attacks.jsonl").exists());
+        let folders = folders.filter(|folder| folder.path().join(file_names::ATTACKS).exists());
         folders
             .map(|folder| {
                 let name = folder.file_name().to_string_lossy().into_owned();
@@ -57,10 +57,10 @@ impl Witness {
     }
 
     fn read(folder: &Path, name: String) -> Result<Self, LogError> {
-        let attacks: Vec<SeenRecord> = read_all(folder, "attacks.jsonl")?;
-        let threats: Vec<SeenRecord> = read_all(folder, "threats.jsonl")?;
+        let attacks: Vec<SeenRecord> = read_all(folder, file_names::ATTACKS)?;
+        let threats: Vec<SeenRecord> = read_all(folder, file_names::THREATS)?;
         // A guest that was killed leaves no summary, or only the start of one.
-        let summary = match read_json::<Summary>(folder.join("summary.json")) {
+        let summary = match read_json::<Summary>(folder.join(file_names::SUMMARY)) {
             Err(newer @ LogError::Newer { .. }) => return Err(newer),
             read => read.ok(),
         };
@@ -79,10 +79,10 @@ impl Witness {
             name,
             attacks: grouped(attacks, |seen| seen.step),
             threats: grouped(threats, |seen| seen.target),
-            rulings: grouped(read_all(folder, "rulings.jsonl")?, |ruling: &Ruling| {
+            rulings: grouped(read_all(folder, file_names::RULINGS)?, |ruling: &Ruling| {
                 (ruling.player, ruling.step)
             }),
-            corrections: read_all(folder, "corrections.jsonl")?,
+            corrections: read_all(folder, file_names::CORRECTIONS)?,
             first_in_doubt: Step(first_in_doubt),
             last_judged: None,
         })

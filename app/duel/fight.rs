@@ -136,13 +136,13 @@ impl Duel {
     }
 
     /// Reads the outcome off a run of [`sim`](Self::sim).
-    pub fn outcome(&self, run: &Run) -> anyhow::Result<Outcome> {
+    pub fn outcome(&self, run: &Run<Arena>) -> anyhow::Result<Outcome> {
         self.read(run).with_context(|| {
             format!("duel {} didn't end in one shot that both players were told of", self.number)
         })
     }
 
-    fn read(&self, run: &Run) -> Option<Outcome> {
+    fn read(&self, run: &Run<Arena>) -> Option<Outcome> {
         let ([p1, p2], [record]) = (&run.guests[..], &run.decisions[..]) else { return None };
         let step = p1.steps.get(record.step.0 as usize)?;
         let (received, _) = step.arrived?;
@@ -189,7 +189,7 @@ impl Duel {
 }
 
 /// When a guest's screen passed through `moment`, and its buffer then.
-fn shows(guest: &GuestRun, moment: HostTime) -> Option<(HostTime, Span)> {
+fn shows(guest: &GuestRun<Arena>, moment: HostTime) -> Option<(HostTime, Span)> {
     let frame = guest.frames.iter().find(|frame| frame.view >= moment)?;
     Some((HostTime::START + frame.at - (frame.view - moment), frame.buffer))
 }

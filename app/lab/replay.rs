@@ -87,7 +87,7 @@ impl Controls {
         Self {
             link: replay_link::write(setup),
             settings: setup.settings().into_iter().collect(),
-            presets: &Link::PRESETS,
+            presets: Link::PRESETS,
             dials: Dials {
                 round_trip: (link.delay(Direction::Up) + link.delay(Direction::Down)).into(),
                 jitter: link.jitter(Direction::Down).into(),

@@ -1,6 +1,6 @@
 //! One guest's packets, steps and buffer, for the page to plot. Every count is of this run.
 
-use backswing_netem::{Direction, Fate, PacketFate};
+use backswing_netem::{Direction, PacketFate};
 use backswing_shared::{Channel, FrameRecord, HostTime, Span};
 use backswing_sim::StepTimes;
 use serde::Serialize;
@@ -105,10 +105,7 @@ pub(super) fn mean(spans: impl ExactSizeIterator<Item = Span>) -> Option<Span> {
 }
 
 fn flights(take: &Take, direction: Direction) -> Vec<Flight> {
-    let transit = |packet: &PacketFate| match packet.fate {
-        Fate::Delivered(delay) => Some(Span::from(delay)),
-        Fate::Dropped(_) => None,
-    };
+    let transit = |packet: &PacketFate| packet.fate.delay().map(Span::from);
     let packets = take.packets.iter().filter(|(_, fate)| fate.packet.direction == direction);
     let fastest = packets.clone().filter_map(|(_, packet)| transit(packet)).min().unwrap_or_default();
     let flight = |(sent, packet): &(HostTime, PacketFate)| Flight {

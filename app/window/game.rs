@@ -11,7 +11,6 @@ use winit::keyboard::KeyCode;
 
 use super::controls::{Button, Controls};
 use super::overlay::{Overlay, Sample};
-use super::pilot::News;
 use super::session::Session;
 use super::verdicts::Verdicts;
 use crate::screen::Screen;
@@ -111,14 +110,9 @@ impl<'a> Game<'a> {
         let (readings, traffic) = (guest.readings(), guest.traffic());
         self.screen.waits_for_host =
             readings.as_ref().is_some_and(|readings| readings.prediction == Prediction::Off);
-        for news in self.session.news() {
-            match news {
-                News::Guest(event) => {
-                    self.screen.notice(&event);
-                    self.verdicts.notice(event);
-                }
-                News::Undrawn(events) => self.screen.catch_up(events),
-            }
+        for event in self.session.news() {
+            self.screen.notice(&event);
+            self.verdicts.notice(event);
         }
 
         let frame = guest.frame();

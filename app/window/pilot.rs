@@ -3,7 +3,7 @@
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 
-use backswing_arena::{Arena, Event, Input, Status};
+use backswing_arena::{Arena, Input, Status};
 use backswing_guest::{Frame, GuestEvent, GuestHandle, Pilot};
 use backswing_shared::internal::lock;
 
@@ -15,24 +15,14 @@ pub struct Person {
     pub guest: GuestHandle<Arena>,
     pub controls: Arc<Mutex<Controls>>,
     /// A window that stops drawing misses news, and never holds up a step.
-    pub news: SyncSender<News>,
+    pub news: SyncSender<GuestEvent<Status>>,
     pub recordings: Recordings,
-}
-
-/// What the guest's thread tells the window's.
-pub enum News {
-    Guest(GuestEvent<Status>),
-    /// The events of a frame that the guest made for itself, because the window was slow.
-    Undrawn(Vec<Event>),
 }
 
 impl Pilot<Arena> for Person {
     fn steer(&mut self, frame: &Frame<Arena>) -> Input {
         let input = lock(&self.controls).next_input(&frame.player);
         self.recordings.add_step(frame, &input);
-        if !frame.events.is_empty() {
-            self.news.try_send(News::Undrawn(frame.events.clone())).ok();
-        }
         input
     }
 
@@ -40,7 +30,7 @@ impl Pilot<Arena> for Person {
         match event {
             GuestEvent::Received(arrival) => self.recordings.add_arrival(arrival, &self.guest),
             GuestEvent::Drew(_) => {}
-            event => drop(self.news.try_send(News::Guest(event))),
+            event => drop(self.news.try_send(event)),
         }
     }
 }

@@ -6,14 +6,14 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::Result;
-use backswing_arena::Arena;
-use backswing_guest::{GuestHandle, GuestOptions, Summary};
+use backswing_arena::{Arena, Status};
+use backswing_guest::{GuestEvent, GuestHandle, GuestOptions, Summary};
 use backswing_netem::{Link, Luck};
 use backswing_shared::internal::lock;
 use backswing_shared::{Goodbye, Invite};
 
 use super::controls::Controls;
-use super::pilot::{News, Person};
+use super::pilot::Person;
 use super::recording::Recordings;
 use crate::join::{Joined, LinkSwitch};
 use crate::stop::Stop;
@@ -27,7 +27,7 @@ pub struct Session {
     pub guest: GuestHandle<Arena>,
     pub link: LinkSwitch,
     controls: Arc<Mutex<Controls>>,
-    news: mpsc::Receiver<News>,
+    news: mpsc::Receiver<GuestEvent<Status>>,
     stop: Stop,
     thread: JoinHandle<Result<Option<Outcome>>>,
 }
@@ -77,7 +77,7 @@ impl Session {
     }
 
     /// All that has happened since the last call.
-    pub fn news(&self) -> impl Iterator<Item = News> {
+    pub fn news(&self) -> impl Iterator<Item = GuestEvent<Status>> {
         self.news.try_iter()
     }
 

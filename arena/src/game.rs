@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use backswing_shared::{
-    Decision, Entity, Game, Id, Moment, Shape, TICKS_PER_SECOND, Tick, UNITS_PER_PX, Verdict, View, World,
+    Decision, Entity, Game, HostTime, Id, Moment, Shape, TICKS_PER_SECOND, Tick, UNITS_PER_PX, Verdict, View,
+    World,
 };
 use rand::SeedableRng;
 
@@ -103,12 +104,18 @@ impl Game for Arena {
     }
 
     fn judge(level: &Level, player: &Player, _input: &Input, view: &View<Look>) -> Vec<Decision> {
-        judge::attack(level, player, view).into_iter().collect()
+        Vec::from_iter(
+            player.attack().map(|attack| judge::try_attack(level, attack, player.pos, player.aim, view)),
+        )
     }
 
     fn judge_threats(level: &Level, before: Moment<Self>, after: Moment<Self>) -> Vec<Decision> {
         let has_bullets = matches!(level.scene, Scene::Waves | Scene::Dodge);
         if has_bullets { judge::bullets(before, after) } else { Vec::new() }
+    }
+
+    fn was_out(player: &Player, moment: HostTime) -> bool {
+        player.was_down_at(moment)
     }
 
     fn kind(look: &Look) -> &'static str {
@@ -127,13 +134,13 @@ impl Game for Arena {
         self.level.clone()
     }
 
-    fn join(&mut self, _id: Id) -> Player {
+    fn join(&mut self, _world: &mut World<Self>, _id: Id) -> Player {
         let seat = self.joined;
         self.joined = seat.wrapping_add(1);
         Player::new(self.level.scene.spawn(seat), seat)
     }
 
-    fn leave(&mut self, id: Id) {
+    fn leave(&mut self, _world: &mut World<Self>, id: Id) {
         self.safe_until.remove(&id);
     }
 
@@ -143,10 +150,6 @@ impl Game for Arena {
             (_, Some(_)) => false,
             _ => !self.bullets.is_live(target),
         }
-    }
-
-    fn was_out(&self, world: &World<Self>, attacker: Id) -> bool {
-        world.player(attacker).is_some_and(|player| player.was_down_at(world.moment()))
     }
 
     fn apply(&mut self, world: &mut World<Self>, id: Id, decision: &Decision) {

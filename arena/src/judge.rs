@@ -3,7 +3,7 @@
 use backswing_shared::{Decision, Entity, Moment, Move, Pos, Shape, Target, Verdict, View};
 
 use crate::level::px;
-use crate::{Angle, Arena, Attack, BulletKind, Level, Look, PLAYER_RADIUS, Player, Pose, Scene};
+use crate::{Angle, Arena, Attack, BulletKind, Level, Look, PLAYER_RADIUS, Pose, Scene};
 
 /// How far a swing reaches from the player's centre, in units.
 pub const SWING_REACH: i32 = px(56);
@@ -49,11 +49,6 @@ pub fn shot_end(level: &Level, decision: &Decision) -> Option<Pos> {
     })
 }
 
-pub(crate) fn attack(level: &Level, player: &Player, view: &View<Look>) -> Option<Decision> {
-    let decision = try_attack(level, player.attack()?, player.pos, player.aim, view);
-    Some(if player.was_down_at(view.time()) { decision.voided() } else { decision })
-}
-
 /// A bullet hits as it first touches the player, and misses as it flies past.
 pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decision> {
     if after.player.is_down() {
@@ -87,6 +82,7 @@ mod tests {
     use backswing_shared::{Id, Tick};
 
     use super::*;
+    use crate::Player;
 
     /// Every verdict as a bullet flies left past a standing player, `aside` px off its row.
     fn verdicts(kind: BulletKind, aside: i32, px_per_step: i32) -> Vec<Verdict> {

@@ -1,20 +1,17 @@
 //! What a guest gives out, besides frames.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use backswing_shared::{
-    Channel, CorrectionRecord, Decision, FrameRecord, HostTime, Id, Ruling, SeenRecord, Span, Step,
+    CorrectionRecord, Decision, FrameRecord, HostTime, Id, Ruling, SeenRecord, Span, Step,
 };
-use bytes::Bytes;
-
-use crate::Figures;
 
 /// Something that happened to a guest. `Message` is the game's own.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum GuestEvent<Message> {
     /// The host has given us a seat: the first time, or after a reconnection.
+    #[non_exhaustive]
     Joined {
         /// Our player.
         id: Id,
@@ -68,11 +65,4 @@ pub struct Arrival {
     pub lateness: Span,
     /// How many were sent since the last newest, and are lost or still to come.
     pub skipped: u32,
-}
-
-/// Everything that waits to be polled, and the counts that go with it.
-pub(crate) struct Outbox<Message> {
-    pub transmits: VecDeque<(Channel, Bytes)>,
-    pub events: VecDeque<GuestEvent<Message>>,
-    pub figures: Figures,
 }

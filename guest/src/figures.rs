@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use backswing_shared::{Playout, Prediction, Span};
+use backswing_shared::{Game, Playout, Prediction, Span};
 use serde::{Deserialize, Serialize};
+
+use crate::Frame;
 
 /// Counts since the guest was made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +44,15 @@ pub struct Figures {
     pub input_packets: u64,
     /// Their size in all, without QUIC's own bytes.
     pub input_bytes: u64,
+}
+
+impl Figures {
+    pub(crate) fn count_frame<G: Game>(&mut self, frame: &Frame<G>) {
+        self.frames += 1;
+        self.extrapolated_frames += u64::from(frame.is_extrapolated());
+        self.frozen_frames += u64::from(frame.is_frozen());
+        self.buffer_ms += (frame.buffer.as_ms() - self.buffer_ms) / self.frames as f64;
+    }
 }
 
 /// How a guest's netcode stands at one moment: what an overlay shows.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backswing_shared::internal::MAX_EXTRAPOLATION;
-use backswing_shared::{Entity, Game, HostTime, Id, Span, Step, View};
+use backswing_shared::{Drawn, Entity, FrameRecord, Game, GameValue, HostTime, Id, Span, Step, View};
 
 /// One picture: your own player in the present, and everyone else a little in the past.
 #[non_exhaustive]
@@ -13,7 +13,8 @@ pub struct Frame<G: Game> {
     pub me: Entity<G::Look>,
     /// Everyone else. [`View::entities`] lists them, and [`View::time`] is the moment shown.
     pub view: View<G::Look>,
-    /// The events whose moment this frame is the first to reach.
+    /// The events whose moment this frame is the first to reach. A game that stops drawing for a
+    /// while gets the last 256 that it missed.
     pub events: Vec<G::Event>,
     /// Your own player's state after your latest step, for a health bar or a cooldown.
     pub player: G::Player,
@@ -38,5 +39,20 @@ impl<G: Game> Frame<G> {
     /// Whether it is so far past that the guessing has stopped.
     pub fn is_frozen(&self) -> bool {
         self.view.time() > self.newest + MAX_EXTRAPOLATION
+    }
+
+    /// Its line in a log, if it was drawn `at` that time.
+    pub(crate) fn record(&self, at: Span) -> FrameRecord {
+        let mut record = FrameRecord::default();
+        record.at = at;
+        record.view = self.view.time();
+        record.newest = self.newest;
+        record.buffer = self.buffer;
+        record.me = Some(self.me.pos);
+        record.me_id = Some(self.me.id);
+        record.me_look = GameValue::of(&self.me.look);
+        record.drawn = Drawn::all::<G>(&self.view);
+        record.events = self.events.iter().filter_map(GameValue::of).collect();
+        record
     }
 }

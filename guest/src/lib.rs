@@ -14,6 +14,7 @@ mod frame;
 mod guest;
 mod log;
 mod options;
+mod outbox;
 mod play;
 mod playout;
 mod prediction;
@@ -26,10 +27,10 @@ pub use client::{Client, ConnectionError, GuestHandle, Pilot};
 pub use events::{Arrival, GuestEvent, Seen};
 pub use figures::{Figures, Readings, Summary, Traffic};
 pub use frame::Frame;
-pub use guest::{Guest, MessageTooLarge, ProtocolError};
+pub use guest::{Guest, ProtocolError, SendError};
 pub use log::GuestLog;
 pub use options::GuestOptions;
-pub use thread::GuestThread;
+pub use thread::{GuestBuilder, GuestThread, PlayError};
 
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]

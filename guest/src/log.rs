@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use backswing_shared::internal::{LineWriter, WhenFull, folder_name, write_json};
+use backswing_shared::internal::{LineWriter, WhenFull, file_names, folder_name, write_json};
 use backswing_shared::{CorrectionRecord, FrameRecord, LogError, Ruling, SeenRecord};
 use serde::Serialize;
 
@@ -30,10 +30,10 @@ impl GuestLog {
     pub fn create_with(run: &Path, name: &str, when_full: WhenFull) -> Result<Self, LogError> {
         let folder = Self::folder(run, name);
         Ok(Self {
-            attacks: LineWriter::create(folder.join("attacks.jsonl"), when_full)?,
-            threats: LineWriter::create(folder.join("threats.jsonl"), when_full)?,
-            corrections: LineWriter::create(folder.join("corrections.jsonl"), when_full)?,
-            rulings: LineWriter::create(folder.join("rulings.jsonl"), when_full)?,
+            attacks: LineWriter::create(folder.join(file_names::ATTACKS), when_full)?,
+            threats: LineWriter::create(folder.join(file_names::THREATS), when_full)?,
+            corrections: LineWriter::create(folder.join(file_names::CORRECTIONS), when_full)?,
+            rulings: LineWriter::create(folder.join(file_names::RULINGS), when_full)?,
             frames: None,
             folder,
             when_full,
@@ -45,9 +45,10 @@ impl GuestLog {
         run.as_ref().join("guests").join(folder_name(name))
     }
 
-    /// Also writes `frames.jsonl`. The guest needs [`record_frames`](crate::GuestOptions::record_frames).
-    pub fn with_frames(self) -> Result<Self, LogError> {
-        let frames = Some(LineWriter::create(self.folder.join("frames.jsonl"), self.when_full)?);
+    /// Whether to write `frames.jsonl` too. The guest needs [`record_frames`](crate::GuestOptions::record_frames).
+    pub fn frames(self, frames: bool) -> Result<Self, LogError> {
+        let create = || LineWriter::create(self.folder.join(file_names::FRAMES), self.when_full);
+        let frames = frames.then(create).transpose()?;
         Ok(Self { frames, ..self })
     }
 
@@ -68,6 +69,8 @@ impl GuestLog {
         let logs =
             [self.attacks.finish(), self.threats.finish(), self.corrections.finish(), self.rulings.finish()];
         let frames = self.frames.map_or(Ok(()), LineWriter::finish);
-        logs.into_iter().chain([frames, write_json(&self.folder.join("summary.json"), summary)]).collect()
+        logs.into_iter()
+            .chain([frames, write_json(&self.folder.join(file_names::SUMMARY), summary)])
+            .collect()
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use backswing_shared::internal::{SpeedLimit, Stamp, StampedInput, Technique, view_of_stamp};
+use backswing_shared::internal::{SpeedLimit, Stamp, StampedInput, Technique, judge_attacks, view_of_stamp};
 use backswing_shared::{
-    CorrectionRecord, Drawn, FrameRecord, Game, GameValue, HostTime, Id, Moment, Pos, Span, Step, Tick,
+    CorrectionRecord, Game, GameValue, HostTime, Id, Moment, Playout, Pos, Prediction, Span, Step, Tick,
     Tuning, View,
 };
 
-use crate::events::{Arrival, Outbox, Seen};
+use crate::outbox::{Outbox, push_bounded};
 use crate::playout::buffer::Buffer;
 use crate::playout::clock::DrawingClock;
 use crate::playout::picture::next_stamp;
@@ -17,79 +17,195 @@ use crate::prediction::Predictor;
 use crate::sender::Sender;
 use crate::snapshots::{Snapshots, Whole};
 use crate::step_clock::StepClock;
-use crate::{Frame, GuestEvent, GuestOptions, Readings};
+use crate::{Arrival, Frame, GuestEvent, GuestOptions, Readings, Seen};
 
 /// A step is stamped with the last frame if that is no older than this. Otherwise nobody is
 /// drawing, as with a bot or a hidden window, and the step draws a frame of its own.
 const FRAME_STAYS_ON_SCREEN: Span = Span::ms(120);
 
-/// What the host has told this guest, apart from snapshots.
+/// How many of the game's events are kept for a screen that has stopped drawing.
+const MAX_MISSED_EVENTS: usize = 256;
+
+/// An earlier connection's view that is this far ahead belongs to a host that has since restarted.
+const RESTARTED: Span = Span::ms(1000);
+
+/// All that the host has told this guest on one connection.
 pub(crate) struct Table<G: Game> {
     pub id: Id,
-    pub tuning: Tuning,
-    pub level: Arc<G::Level>,
+    tuning: Tuning,
+    level: Arc<G::Level>,
     pub names: Arc<BTreeMap<Id, String>>,
     /// Waiting for the view to reach them.
     pub events: VecDeque<(Tick, G::Event)>,
     pub snapshots: Snapshots<G>,
 }
 
+impl<G: Game> Table<G> {
+    pub fn new(id: Id, tuning: Tuning, level: G::Level) -> Self {
+        let (names, events) = Default::default();
+        Self { id, tuning, level: Arc::new(level), names, events, snapshots: Snapshots::new() }
+    }
+}
+
 pub(crate) struct Play<G: Game> {
-    pub buffer: Buffer,
-    pub steps: StepClock,
-    pub predictor: Predictor<G>,
+    pub table: Table<G>,
+    options: GuestOptions,
+    buffer: Buffer,
     drawing: DrawingClock,
+    steps: StepClock,
+    predictor: Predictor<G>,
     sender: Sender<G::Input>,
     speed: SpeedLimit,
     on_screen: Option<(Stamp, View<G::Look>)>,
     /// When the game last asked for a frame.
     watched_at: Option<Span>,
+    /// The events that steps' own frames have reached since then.
+    missed: VecDeque<G::Event>,
     last_step_view: Option<View<G::Look>>,
     last_number: u8,
     dropped_steps: u32,
 }
 
 impl<G: Game> Play<G> {
-    /// Starts from the first snapshot. `earlier_view` is where an earlier connection had got to.
+    /// Starts from the first snapshot, at the step and view that any earlier connection had got to.
     pub fn new(
         now: Span,
-        first: &Whole<G::Player>,
-        table: &Table<G>,
-        first_step: Step,
-        earlier_view: Option<HostTime>,
+        table: Table<G>,
+        first: Whole<G::Player>,
+        (first_step, earlier_view): (Step, Option<HostTime>),
         options: &GuestOptions,
+        out: &mut Outbox<G::Message>,
     ) -> Self {
         let buffer = Buffer::new(options.playout.unwrap_or(table.tuning.playout()), now, first.tick);
         let view = buffer.freshest(now) - buffer.target(now);
-        // Never back, unless the host itself has started again.
-        let view = earlier_view
-            .filter(|&earlier| earlier - view < Span::ms(1000))
-            .map_or(view, |earlier| earlier.max(view));
+        let view = earlier_view.filter(|&earlier| earlier - view < RESTARTED).unwrap_or(view).max(view);
         let scheme = options.inputs.unwrap_or(table.tuning.inputs());
-        Self {
+        let mut play = Self {
+            options: options.clone(),
+            drawing: DrawingClock::new(now, view, buffer.freshest(now)),
             steps: StepClock::new(now, buffer.freshest(now)),
             predictor: Predictor::new(table.id, first.head.player.clone(), first_step),
-            drawing: DrawingClock::new(now, view, buffer.freshest(now)),
             sender: Sender::new(scheme, options.techniques.has(Technique::Stagger), first_step),
             speed: SpeedLimit::for_guest(),
             on_screen: None,
             watched_at: None,
+            missed: VecDeque::new(),
             last_step_view: None,
             last_number: first.head.number.wrapping_sub(1),
             dropped_steps: 0,
             buffer,
+            table,
+        };
+        play.reconcile(now, first, out);
+        play
+    }
+
+    /// Takes a snapshot that is the newest so far. One that `waited` for us says nothing of the link.
+    pub fn handle_snapshot(
+        &mut self,
+        now: Span,
+        snapshot: Whole<G::Player>,
+        waited: bool,
+        out: &mut Outbox<G::Message>,
+    ) {
+        if waited {
+            self.buffer.handle_stale_snapshot(snapshot.tick);
+        } else {
+            self.buffer.handle_snapshot(now, snapshot.tick);
+        }
+        self.reconcile(now, snapshot, out);
+    }
+
+    /// Draws a frame for the game to show.
+    pub fn frame_for_screen(&mut self, now: Span, out: &mut Outbox<G::Message>) -> Option<Frame<G>> {
+        self.watched_at = Some(now);
+        let mut frame = self.draw(now, out)?;
+        frame.events.splice(..0, self.missed.drain(..));
+        Some(frame)
+    }
+
+    /// The frame for the next step to act on.
+    pub fn frame_for_step(&mut self, now: Span, out: &mut Outbox<G::Message>) -> Option<Frame<G>> {
+        if self.watched_at.is_some_and(|at| now - at <= FRAME_STAYS_ON_SCREEN) {
+            return self.frame(now);
+        }
+        let frame = self.draw(now, out)?;
+        for event in &frame.events {
+            push_bounded(&mut self.missed, event.clone(), MAX_MISSED_EVENTS);
+        }
+        Some(frame)
+    }
+
+    /// Makes a step: moves the player, judges it in what is on the screen, and sends it stamped with that.
+    pub fn step(&mut self, now: Span, input: G::Input, out: &mut Outbox<G::Message>) {
+        let Some((stamp, view)) = self.on_screen.clone() else { return };
+        let level = &self.table.level;
+        let (step, before) = (self.next_step(), self.predictor.predicted().clone());
+        self.predictor.step(level, input.clone());
+        out.figures.steps_made += 1;
+
+        let after = self.predictor.predicted();
+        let seen = |decision| Seen { step, view: stamp.view, decision };
+        let earlier = Moment::new(&before, self.last_step_view.as_ref().unwrap_or(&view));
+        let threats = G::judge_threats(level, earlier, Moment::new(after, &view));
+        out.events.extend(threats.into_iter().map(seen).map(GuestEvent::Threatened));
+        for attack in judge_attacks::<G>(level, after, &input, &view) {
+            out.attacked(seen(attack));
+        }
+        self.last_step_view = Some(view);
+
+        let jumped = !self.speed.allows(stamp.view);
+        if jumped {
+            self.speed.restart();
+            self.speed.allows(stamp.view);
+        }
+        self.sender.push(StampedInput { input, stamp: Stamp { jumped, ..stamp } });
+        self.send(now, false, out);
+    }
+
+    /// Lets one step's time pass with no step, and sends those that the host may still lack.
+    pub fn send_the_rest(&mut self, now: Span, out: &mut Outbox<G::Message>) {
+        self.send(now, true, out);
+    }
+
+    pub fn next_step(&self) -> Step {
+        self.predictor.next_step()
+    }
+
+    pub fn next_due(&self) -> Span {
+        self.steps.next_due()
+    }
+
+    /// The steps that the host has yet to confirm.
+    pub fn unconfirmed(&self) -> CorrectionRecord {
+        CorrectionRecord::new(self.predictor.first_unconfirmed(), self.next_step(), Pos::ZERO)
+    }
+
+    pub fn view(&self) -> HostTime {
+        self.drawing.view()
+    }
+
+    pub fn readings(&self, now: Span) -> Readings {
+        Readings {
+            buffer: self.drawing.buffer(),
+            target: self.buffer.target(now),
+            clock_speed: self.drawing.speed(),
+            silence: self.table.snapshots.silence(now),
+            playout: self.buffer.rule(),
+            prediction: self.options.prediction,
         }
     }
 
-    /// Takes a snapshot that is the newest so far, once the buffer has.
-    pub fn handle_newest(
-        &mut self,
-        now: Span,
-        Whole { tick, head, .. }: Whole<G::Player>,
-        table: &Table<G>,
-        options: &GuestOptions,
-        out: &mut Outbox<G::Message>,
-    ) {
+    pub fn set_playout(&mut self, playout: Playout) {
+        self.buffer.set_rule(playout);
+    }
+
+    pub fn set_prediction(&mut self, prediction: Prediction) {
+        self.options.prediction = prediction;
+    }
+
+    fn reconcile(&mut self, now: Span, snapshot: Whole<G::Player>, out: &mut Outbox<G::Message>) {
+        let Whole { tick, head, .. } = snapshot;
         let sent = head.number.wrapping_sub(std::mem::replace(&mut self.last_number, head.number));
         out.figures.snapshots_sent += u64::from(sent);
         out.events.push_back(GuestEvent::Received(Arrival {
@@ -98,9 +214,8 @@ impl<G: Game> Play<G> {
             lateness: self.buffer.freshest(now) - tick.time(),
             skipped: sent.saturating_sub(1).into(),
         }));
-        let unmoved = self.unconfirmed();
-        let correction =
-            self.predictor.reconcile(now, &table.level, options.prediction, head.next_step, head.player);
+        let (unmoved, mode) = (self.unconfirmed(), self.options.prediction);
+        let correction = self.predictor.reconcile(now, &self.table.level, mode, head.next_step, head.player);
         out.figures.corrections += u64::from(correction.is_some());
         out.figures.steps_confirmed = self.predictor.first_unconfirmed().0.into();
 
@@ -113,138 +228,47 @@ impl<G: Game> Play<G> {
         }
     }
 
-    /// The steps that the host has yet to confirm.
-    pub fn unconfirmed(&self) -> CorrectionRecord {
-        CorrectionRecord::new(self.predictor.first_unconfirmed(), self.predictor.next_step(), Pos::ZERO)
-    }
-
-    /// Draws a frame for the game to show.
-    pub fn watch(
-        &mut self,
-        now: Span,
-        table: &mut Table<G>,
-        options: &GuestOptions,
-        out: &mut Outbox<G::Message>,
-    ) -> Option<Frame<G>> {
-        self.watched_at = Some(now);
-        self.draw(now, table, options, out)
-    }
-
-    /// The frame for the next step to act on.
-    pub fn look(
-        &mut self,
-        now: Span,
-        table: &mut Table<G>,
-        options: &GuestOptions,
-        out: &mut Outbox<G::Message>,
-    ) -> Option<Frame<G>> {
-        if self.watched_at.is_some_and(|at| now - at <= FRAME_STAYS_ON_SCREEN) {
-            self.frame(now, table, options)
-        } else {
-            self.draw(now, table, options, out)
-        }
-    }
-
-    /// Makes a step, stamped with what is on the screen. It gives the attacks, as seen.
-    pub fn step(
-        &mut self,
-        now: Span,
-        input: G::Input,
-        table: &Table<G>,
-        out: &mut Outbox<G::Message>,
-    ) -> Vec<Seen> {
-        let Some((stamp, view)) = self.on_screen.clone() else { return Vec::new() };
-        let (step, before) = (self.predictor.next_step(), self.predictor.predicted().clone());
-        self.predictor.step(&table.level, input.clone());
-        out.figures.steps_made += 1;
-
-        let after = self.predictor.predicted();
-        let seen = |decision| Seen { step, view: stamp.view, decision };
-        let attacks = G::judge(&table.level, after, &input, &view).into_iter().map(seen).collect();
-        let earlier = Moment::new(&before, self.last_step_view.as_ref().unwrap_or(&view));
-        let threats = G::judge_threats(&table.level, earlier, Moment::new(after, &view));
-        out.events.extend(threats.into_iter().map(seen).map(GuestEvent::Threatened));
-        self.last_step_view = Some(view);
-
-        let jumped = !self.speed.allows(stamp.view);
-        if jumped {
-            self.speed.restart();
-            self.speed.allows(stamp.view);
-        }
-        self.sender.push(StampedInput { input, stamp: Stamp { jumped, ..stamp } });
-        self.send(now, false, table, out);
-        attacks
-    }
-
-    /// Ends one step's time, and sends whatever is due.
-    pub fn send(&mut self, now: Span, finishing: bool, table: &Table<G>, out: &mut Outbox<G::Message>) {
+    fn send(&mut self, now: Span, finishing: bool, out: &mut Outbox<G::Message>) {
         self.steps.advance(now, self.buffer.freshest(now));
-        let receipt = table.snapshots.receipt(now, self.drawing.buffer());
+        let receipt = self.table.snapshots.receipt(now, self.drawing.buffer());
         self.sender.send(receipt, self.predictor.first_unconfirmed(), finishing, out);
     }
 
-    pub fn view(&self) -> HostTime {
-        self.drawing.view()
-    }
-
-    pub fn readings(&self, now: Span, table: &Table<G>, options: &GuestOptions) -> Readings {
-        Readings {
-            buffer: self.drawing.buffer(),
-            target: self.buffer.target(now),
-            clock_speed: self.drawing.speed(),
-            silence: table.snapshots.silence(now),
-            playout: self.buffer.rule(),
-            prediction: options.prediction,
-        }
-    }
-
-    fn draw(
-        &mut self,
-        now: Span,
-        table: &mut Table<G>,
-        options: &GuestOptions,
-        out: &mut Outbox<G::Message>,
-    ) -> Option<Frame<G>> {
+    /// Moves the view on, and puts a new picture on the screen.
+    fn draw(&mut self, now: Span, out: &mut Outbox<G::Message>) -> Option<Frame<G>> {
         let time = self.drawing.advance(now, self.buffer.freshest(now), self.buffer.target(now));
-        let last = self.on_screen.as_ref().map(|(stamp, _)| stamp);
-        let stamp = next_stamp(last, time, table.snapshots.ticks(), options.techniques.has(Technique::Glide));
-        let view = view_of_stamp(table.id, &stamp, |tick| table.snapshots.get(tick))?;
+        let (last, snapshots) = (self.on_screen.as_ref().map(|(stamp, _)| stamp), &self.table.snapshots);
+        let stamp = next_stamp(last, time, snapshots.ticks(), self.options.techniques.has(Technique::Glide));
+        let view = view_of_stamp(self.table.id, &stamp, |tick| snapshots.get(tick))?;
         self.on_screen = Some((stamp, view));
 
-        let mut frame = self.frame(now, table, options)?;
-        while let Some((_, event)) = table.events.pop_front_if(|(tick, _)| tick.time() <= time) {
+        let mut frame = self.frame(now)?;
+        while let Some((_, event)) = self.table.events.pop_front_if(|(tick, _)| tick.time() <= time) {
             frame.events.push(event);
         }
-        let figures = &mut out.figures;
-        figures.frames += 1;
-        figures.extrapolated_frames += u64::from(frame.is_extrapolated());
-        figures.frozen_frames += u64::from(frame.is_frozen());
-        figures.buffer_ms += (frame.buffer.as_ms() - figures.buffer_ms) / figures.frames as f64;
-        if options.record_frames {
-            let mut record = FrameRecord::default();
-            (record.at, record.view, record.newest, record.buffer) = (now, time, frame.newest, frame.buffer);
-            (record.me, record.drawn) = (Some(frame.me.pos), Drawn::all::<G>(&frame.view));
-            (record.me_id, record.me_look) = (Some(frame.me.id), GameValue::of(&frame.me.look));
+        out.figures.count_frame(&frame);
+        if self.options.record_frames {
+            let mut record = frame.record(now);
             record.target = self.buffer.target(now);
-            record.events = frame.events.iter().filter_map(GameValue::of).collect();
-            record.level = (figures.frames == 1).then(|| GameValue::of(&*table.level)).flatten();
+            record.level = (out.figures.frames == 1).then(|| GameValue::of(&*frame.level)).flatten();
             out.events.push_back(GuestEvent::Drew(record));
         }
         Some(frame)
     }
 
-    fn frame(&self, now: Span, table: &Table<G>, options: &GuestOptions) -> Option<Frame<G>> {
+    /// The picture that is on the screen, with our own player as it is now.
+    fn frame(&self, now: Span) -> Option<Frame<G>> {
         let (_, view) = self.on_screen.as_ref()?;
-        let (player, me) = self.predictor.present(now, options.prediction, self.steps.progress(now));
+        let (player, me) = self.predictor.present(now, self.options.prediction, self.steps.progress(now));
         Some(Frame {
             me,
             view: view.clone(),
             events: Vec::new(),
             player: player.clone(),
-            level: table.level.clone(),
-            names: table.names.clone(),
-            step: self.predictor.next_step(),
-            newest: table.snapshots.newest().time(),
+            level: self.table.level.clone(),
+            names: self.table.names.clone(),
+            step: self.next_step(),
+            newest: self.table.snapshots.newest().time(),
             buffer: self.drawing.buffer(),
         })
     }

@@ -8,7 +8,7 @@ use backswing_shared::internal::{
 use backswing_shared::{Channel, Data, InputScheme, Step};
 use bytes::Bytes;
 
-use crate::events::Outbox;
+use crate::outbox::Outbox;
 
 /// New steps in each packet, at 30 packets a second.
 const NEW_STEPS: u32 = 2;

@@ -1,12 +1,13 @@
 //! What a host gives out: messages to send, and news of what happened.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
 
 use backswing_shared::internal::{Allowance, ToGuest, pack};
 use backswing_shared::{Channel, Game, Goodbye, HitRecord, HostTime, Id, Step, Tick};
 use bytes::Bytes;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::HostOptions;
 
@@ -56,7 +57,7 @@ pub enum WorldTooLarge {
 }
 
 /// A line of `events.jsonl`. `Display` gives it as a sentence.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Notice {
     /// When.
@@ -70,30 +71,38 @@ pub struct Notice {
 }
 
 /// What a [`Notice`] says.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields' names say it all")]
 pub enum Happening {
     /// A new guest has a seat.
+    #[non_exhaustive]
     Joined { player: Id },
     /// A guest is back in its old seat.
+    #[non_exhaustive]
     Rejoined { player: Id },
     /// A guest chose to go.
     Left,
     /// A guest's connection failed. Its seat is kept for a while.
     Lost,
     /// A connection was turned away, or a guest was thrown out.
+    #[non_exhaustive]
     Refused { cause: String },
     /// Steps came too late, or faster than time allows.
+    #[non_exhaustive]
     StepsDropped { count: u32 },
     /// A guest declared that its view leapt.
+    #[non_exhaustive]
     ViewJumped { step: Step },
     /// A view stamp was not believed.
-    StampRefused { step: Step, cause: &'static str },
+    #[non_exhaustive]
+    StampRefused { step: Step, cause: Cow<'static, str> },
     /// The governor changed a guest's snapshot rate.
+    #[non_exhaustive]
     SnapshotRate { hz: u32 },
     /// The host itself was held up, and skipped these ticks.
+    #[non_exhaustive]
     Paused { ticks: u32 },
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use backswing_shared::internal::view_with_moved;
+use backswing_shared::internal::{judge_attacks, view_with_moved};
 use backswing_shared::{Game, HitRecord, HostTime, Id, Pos, Ruled, Span, View};
 
 use crate::referee::{Picture, Played};
@@ -74,7 +74,8 @@ impl<G: Game> Held<G> {
         let mut record = self.record;
         if let Some(pos) = trail.and_then(|trail| trail.at(self.made_at)) {
             let view = view_with_moved(self.view, self.target, pos);
-            let decision = G::judge(level, &self.player, &self.input, &view).into_iter().nth(self.index);
+            let decision =
+                judge_attacks::<G>(level, &self.player, &self.input, &view).into_iter().nth(self.index);
             record.decision = decision.unwrap_or(record.decision);
         }
         record.ruled = Ruled::Wait;

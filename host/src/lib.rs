@@ -28,7 +28,7 @@ pub use host::Host;
 pub use log::HostLog;
 pub use options::{HostOptions, MAX_GUESTS};
 pub use server::Server;
-pub use thread::HostThread;
+pub use thread::{HostBuilder, HostThread, StartError};
 
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use backswing_shared::internal::{LineWriter, WhenFull};
+use backswing_shared::internal::{LineWriter, WhenFull, file_names};
 use backswing_shared::{FrameRecord, Game, GameValue, HitRecord, LogError};
 
 use crate::{Host, HostEvent, Notice};
@@ -27,8 +27,8 @@ impl HostLog {
     #[doc(hidden)]
     pub fn create_with(folder: &Path, when_full: WhenFull) -> Result<Self, LogError> {
         Ok(Self {
-            hits: LineWriter::create(folder.join("hits.jsonl"), when_full)?,
-            notices: LineWriter::create(folder.join("events.jsonl"), when_full)?,
+            hits: LineWriter::create(folder.join(file_names::HITS), when_full)?,
+            notices: LineWriter::create(folder.join(file_names::EVENTS), when_full)?,
             frames: None,
             has_level: false,
             folder: folder.to_owned(),
@@ -36,9 +36,10 @@ impl HostLog {
         })
     }
 
-    /// Also writes `frames.jsonl`: the host's own picture at each [`record_tick`](Self::record_tick).
-    pub fn with_frames(self) -> Result<Self, LogError> {
-        let frames = Some(LineWriter::create(self.folder.join("frames.jsonl"), self.when_full)?);
+    /// Whether to write `frames.jsonl` too: the host's own picture at each [`record_tick`](Self::record_tick).
+    pub fn frames(self, frames: bool) -> Result<Self, LogError> {
+        let create = || LineWriter::create(self.folder.join(file_names::FRAMES), self.when_full);
+        let frames = frames.then(create).transpose()?;
         Ok(Self { frames, ..self })
     }
 

@@ -1,6 +1,6 @@
 //! Lag compensation: judging each step in the picture that its guest was drawing.
 
-use backswing_shared::internal::{LONGEST_SETTING, Stamp, view_of_stamp};
+use backswing_shared::internal::{LONGEST_SETTING, Stamp, judge_attacks, view_of_stamp};
 use backswing_shared::{Decision, Game, HitRecord, HostTime, Id, Moment, Ruled, Span, Step, Verdict, View};
 
 use crate::feed::Feed;
@@ -59,7 +59,7 @@ impl<G: Game> Referee<'_, G> {
 
     /// The attacks of one step.
     pub fn attacks(&self, played: &Played<G>, picture: &Picture<G::Look>) -> Vec<HitRecord> {
-        let judge = |view| G::judge(self.level, &played.after, &played.input, view);
+        let judge = |view| judge_attacks::<G>(self.level, &played.after, &played.input, view);
         let decisions = judge(&picture.view);
         if decisions.is_empty() {
             return Vec::new();

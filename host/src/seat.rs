@@ -128,7 +128,7 @@ impl<G: Game> Seat<G> {
             }
             let claim = self.claims.check(&stamp, tick, |tick| self.feed.was_sent(tick));
             match claim {
-                Err(cause) => self.notice(tick, Happening::StampRefused { step, cause }, out),
+                Err(cause) => self.notice(tick, Happening::StampRefused { step, cause: cause.into() }, out),
                 Ok(()) if stamp.jumped => self.notice(tick, Happening::ViewJumped { step }, out),
                 Ok(()) => {}
             }

@@ -1,61 +1,52 @@
 //! A host for programs that aren't async.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::mpsc;
-use std::thread::JoinHandle;
 
-use backswing_shared::{Game, Goodbye, Identity, Invite, LogError, Socket};
-use tokio::sync::oneshot;
+use backswing_shared::internal::{StopAsked, Worker, runtime};
+use backswing_shared::{Game, Goodbye, Identity, IdentityError, Invite, LogError, Socket};
+use tokio::sync::oneshot::error::TryRecvError;
 
-use crate::{Host, HostEvent, HostLog, Server};
+use crate::{Host, HostEvent, HostLog, HostOptions, Server};
 
 /// How many events wait to be polled. Later ones reach only the log.
 const EVENT_QUEUE: usize = 4096;
 
-type Logged = Result<(), LogError>;
+type Errand<G> = Box<dyn FnOnce(&mut Host<G>) + Send>;
 
 /// A [`Server`] on a thread of its own. Dropping it ends the match.
-pub struct HostThread {
+///
+/// ```
+/// # use backswing_shared::internal::Tag;
+/// use backswing_host::{HostOptions, HostThread};
+///
+/// let host = HostThread::builder(Tag::default()).options(HostOptions::default().max_guests(4)).spawn()?;
+/// println!("Join with {}", host.invite());
+///
+/// host.between_ticks(|host| host.game_mut().1.broadcast("Ready?".to_owned()));
+/// let game = host.stop()?;
+/// println!("There were {} tags", game.tags);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct HostThread<G: Game> {
     invite: Invite,
     events: mpsc::Receiver<HostEvent>,
-    running: Option<(oneshot::Sender<()>, JoinHandle<Logged>)>,
+    errands: mpsc::Sender<Errand<G>>,
+    worker: Worker<Result<G, LogError>>,
 }
 
-impl HostThread {
-    /// Starts `host` on `address`, writing to `log` if there is one. Port 0 picks a free port.
-    pub fn spawn<G: Game>(
-        host: Host<G>,
-        address: SocketAddr,
-        identity: &Identity,
-        mut log: Option<HostLog>,
-    ) -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let mut server = {
-            let _inside = runtime.enter();
-            Server::new(host, Socket::bind(address)?, identity)?
-        };
-        let mut address = server.local_address()?;
-        if address.ip().is_unspecified() {
-            address.set_ip(Ipv4Addr::LOCALHOST.into());
+impl<G: Game> HostThread<G> {
+    /// Starts setting up a host of `game`.
+    pub fn builder(game: G) -> HostBuilder<G> {
+        HostBuilder {
+            game,
+            options: HostOptions::default(),
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            identity: None,
+            folder: None,
         }
-        let (stop, mut stopped) = oneshot::channel();
-        let (event_queue, events) = mpsc::sync_channel(EVENT_QUEUE);
-        let serve = async move {
-            while stopped.try_recv() == Err(oneshot::error::TryRecvError::Empty) {
-                server.tick().await;
-                log.iter_mut().for_each(|log| log.record_tick(server.host()));
-                while let Some(event) = server.host().poll_event() {
-                    log.iter_mut().for_each(|log| log.record(&event));
-                    event_queue.try_send(event).ok();
-                }
-            }
-            server.close(Goodbye::MatchOver).await;
-            log.map_or(Ok(()), HostLog::finish)
-        };
-        let thread =
-            std::thread::Builder::new().name("host".into()).spawn(move || runtime.block_on(serve))?;
-        Ok(Self { invite: identity.invite(address), events, running: Some((stop, thread)) })
     }
 
     /// An invite that works on this machine. [`Invite::at`] gives one for another address.
@@ -63,25 +54,131 @@ impl HostThread {
         &self.invite
     }
 
-    /// The next thing that happened.
+    /// The next thing that happened. Up to 4,096 wait here; the log gets them all.
     pub fn poll_event(&self) -> Option<HostEvent> {
         self.events.try_recv().ok()
     }
 
-    /// Ends the match, and says whether the log is whole.
-    pub fn stop(mut self) -> Result<(), LogError> {
-        self.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    /// Has `errand` run on the host's thread after the next tick, to read or change the game.
+    pub fn between_ticks(&self, errand: impl FnOnce(&mut Host<G>) + Send + 'static) {
+        self.errands.send(Box::new(errand)).ok();
     }
 
-    fn join(&mut self) -> std::thread::Result<Logged> {
-        let Some((stop, thread)) = self.running.take() else { return Ok(Ok(())) };
-        drop(stop);
-        thread.join()
+    /// Ends the match, and gives the game back unless the log is not whole.
+    ///
+    /// # Panics
+    ///
+    /// If the game's own code did, on the host's thread.
+    pub fn stop(self) -> Result<G, LogError> {
+        self.worker.finish()
     }
 }
 
-impl Drop for HostThread {
-    fn drop(&mut self) {
-        self.join().ok();
+/// A [`HostThread`] that has yet to start.
+#[must_use]
+pub struct HostBuilder<G: Game> {
+    game: G,
+    options: HostOptions,
+    address: SocketAddr,
+    identity: Option<Identity>,
+    folder: Option<PathBuf>,
+}
+
+impl<G: Game> HostBuilder<G> {
+    /// The host's settings.
+    pub fn options(self, options: HostOptions) -> Self {
+        Self { options, ..self }
     }
+
+    /// Where to listen. The default is a free port of loopback, which only this machine can reach.
+    /// For friends, use one such as `[::]:47600`.
+    pub fn listen(self, address: SocketAddr) -> Self {
+        Self { address, ..self }
+    }
+
+    /// Who the host is. By default it is someone new, so no earlier invite works.
+    pub fn identity(self, identity: Identity) -> Self {
+        Self { identity: Some(identity), ..self }
+    }
+
+    /// Writes the hit log and the host's events to a run folder.
+    pub fn log_to(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Starts the match.
+    pub fn spawn(self) -> Result<HostThread<G>, StartError> {
+        let Self { game, options, address, identity, folder } = self;
+        let identity = identity.map_or_else(Identity::generate, Ok)?;
+        let runtime = runtime().map_err(StartError::Thread)?;
+        let listen = || {
+            let _inside = runtime.enter();
+            let server = Server::new(Host::new(game, options), Socket::bind(address)?, &identity)?;
+            Ok((server.local_address()?, server))
+        };
+        let (bound, server) = listen().map_err(|cause| StartError::Listen { address, cause })?;
+        let log = folder.map(HostLog::create).transpose()?;
+
+        let (tell, events) = mpsc::sync_channel(EVENT_QUEUE);
+        let (errands, to_run) = mpsc::channel();
+        let job = async move |stop| serve(server, log, to_run, tell, stop).await;
+        let worker = Worker::spawn("host", runtime, job).map_err(StartError::Thread)?;
+        Ok(HostThread { invite: identity.invite(from_this_machine(bound)), events, errands, worker })
+    }
+}
+
+/// Why a host couldn't start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The port is in use, or the address is not this machine's.
+    #[error("can't listen on {address}: {cause}")]
+    #[non_exhaustive]
+    Listen {
+        /// What was asked for.
+        address: SocketAddr,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// No certificate could be made.
+    #[error(transparent)]
+    Identity(#[from] IdentityError),
+    /// The log's files couldn't be made.
+    #[error(transparent)]
+    Log(#[from] LogError),
+    /// The system refused a thread.
+    #[error("can't start the host's thread: {0}")]
+    Thread(io::Error),
+}
+
+async fn serve<G: Game>(
+    mut server: Server<G>,
+    mut log: Option<HostLog>,
+    errands: mpsc::Receiver<Errand<G>>,
+    events: mpsc::SyncSender<HostEvent>,
+    mut stop: StopAsked,
+) -> Result<G, LogError> {
+    loop {
+        // Read first, so that every errand from before the stop is still run.
+        let is_last = stop.try_recv() == Err(TryRecvError::Closed);
+        server.tick().await;
+        errands.try_iter().for_each(|errand| errand(server.host()));
+        while let Some(event) = server.host().poll_event() {
+            log.iter_mut().for_each(|log| log.record(&event));
+            events.try_send(event).ok();
+        }
+        if is_last {
+            break;
+        }
+    }
+    let host = server.close(Goodbye::MatchOver).await;
+    log.map_or(Ok(()), HostLog::finish)?;
+    Ok(host.into_game())
+}
+
+fn from_this_machine(mut bound: SocketAddr) -> SocketAddr {
+    if bound.ip().is_unspecified() {
+        bound.set_ip(if bound.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    bound
 }

@@ -14,7 +14,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use backswing_netem::{Relay, RelayConfig};
+use backswing_netem::{Relay, RelayOptions};
 use mio::{Events, Interest, Poll, Token};
 
 const SECONDS_PER_CASE: u32 = 5;
@@ -53,7 +53,7 @@ impl Case {
         let link = self.delay.map(|delay| format!("delay={}ms", delay.as_millis()));
         let relay = match &link {
             Some(link) => {
-                Some(Relay::start(RelayConfig::new(any_port(), server.local_addr()?, link.parse()?))?)
+                Some(Relay::start(RelayOptions::new(any_port(), server.local_addr()?, link.parse()?))?)
             }
             None => None,
         };

@@ -68,6 +68,7 @@ impl LinkControl {
     }
 
     /// Link time zero: when the first packet, in either direction, entered the link.
+    #[doc(hidden)]
     pub fn started(&self) -> Option<Instant> {
         lock(&self.state).started
     }

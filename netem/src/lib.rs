@@ -57,7 +57,7 @@ pub use luck::Luck;
 pub use memory::MemoryNetwork;
 pub use packet::{Direction, DropCause, Fate, Intervention, Packet, PacketFate};
 pub use recorder::LinkRecorder;
-pub use relay::{ClientStats, Relay, RelayConfig, RelayStats};
+pub use relay::{ClientStats, Relay, RelayOptions, RelayStats};
 pub use socket::impair;
 
 /// Locks a mutex even if a holder panicked, so that one failed assertion in a user's tap is

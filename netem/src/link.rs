@@ -38,7 +38,7 @@ const PRESETS: [(&str, &[&str]); 7] = [
 /// | `trace=FILE`, `interval=1s` | Replays CSV, `ping` output or a mahimahi trace |
 ///
 /// Parsing reads the files that `trace=` names. For text from someone who should not be able to
-/// do that, use [`Link::parse_without_files`].
+/// do that, use [`Link::parse_without_files`]. Two links are equal only if they are written alike.
 ///
 /// ```
 /// let link: backswing_netem::Link = "far,up.loss=10%".parse()?;
@@ -58,8 +58,8 @@ pub struct Link {
 pub struct LinkError(String);
 
 impl Link {
-    /// The names of the presets.
-    pub const PRESETS: [&str; 7] = {
+    /// The names of the presets. A later release may add more.
+    pub const PRESETS: &[&str] = &{
         let mut names = [""; PRESETS.len()];
         let mut index = 0;
         while index < names.len() {

@@ -44,11 +44,22 @@ pub struct PacketFate {
 
 /// Whether a packet arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fate {
     /// It arrives after this delay.
     Delivered(Duration),
     /// It never arrives.
     Dropped(DropCause),
+}
+
+impl Fate {
+    /// How long it takes to arrive, if it does.
+    pub fn delay(self) -> Option<Duration> {
+        match self {
+            Self::Delivered(delay) => Some(delay),
+            Self::Dropped(_) => None,
+        }
+    }
 }
 
 /// Why a packet was dropped.

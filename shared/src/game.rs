@@ -3,16 +3,23 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Decision, Entity, Id, View, World};
+use crate::{Decision, Entity, HostTime, Id, Verdict, View, World};
 
 /// A game, as the netcode sees it.
 ///
 /// The functions without `self` run on the host and on every guest. They must be pure: the same
-/// arguments give the same result on every machine. The value itself, and the methods that take
-/// it, live on the host alone.
+/// arguments give the same result on every machine. With floats, `+ - * /` and `sqrt` do, and
+/// `sin` or `powf` may not; a difference costs a correction and no more. The value itself, and
+/// the methods that take it, live on the host alone.
 ///
 /// In each tick the host calls [`tick`](Self::tick), then [`step`](Self::step) for every input
 /// that has arrived, then takes a snapshot, and then has each step judged and applied.
+///
+/// # Example
+///
+/// The examples throughout these crates play this game.
+///
+#[doc = concat!("```\n", include_str!("tag.rs"), "```")]
 pub trait Game: Sized + Send + 'static {
     /// Names the game and the version of its types and rules, as in `"tag/1"`.
     /// A host admits only guests that give the same name.
@@ -21,6 +28,7 @@ pub trait Game: Sized + Send + 'static {
     /// What doesn't change during a match, such as walls. Guests get it when they join.
     type Level: Data;
     /// What a player does in one step. Keep it small: each is sent several times.
+    /// A guest can send any value of it, so [`step`](Self::step) must set the limits.
     type Input: Data;
     /// All that [`step`](Self::step) needs to know of one player. Its guest predicts it.
     type Player: Data + PartialEq;
@@ -55,6 +63,12 @@ pub trait Game: Sized + Send + 'static {
         Vec::new()
     }
 
+    /// Whether a player was already out of the fight at `moment`. An attack that it made at that
+    /// view is then `void`. To make this so, note [`World::moment`] in the player when it falls.
+    fn was_out(_player: &Self::Player, _moment: HostTime) -> bool {
+        false
+    }
+
     /// What to call an entity in frame logs.
     fn kind(_look: &Self::Look) -> &'static str {
         "entity"
@@ -69,22 +83,19 @@ pub trait Game: Sized + Send + 'static {
     /// The level of this match. Asked once, when the host starts.
     fn level(&self) -> Self::Level;
 
-    /// Makes the player for a new guest.
-    fn join(&mut self, id: Id) -> Self::Player;
+    /// Makes the player for a new guest. The world doesn't hold it yet, but can send to it.
+    fn join(&mut self, world: &mut World<Self>, id: Id) -> Self::Player;
 
-    /// A player has left the world. One whose link failed may come back, with the same id and
-    /// state and with no call to [`join`](Self::join).
-    fn leave(&mut self, _id: Id) {}
+    /// A player is about to be taken out of the world, because its guest left or its link failed.
+    fn leave(&mut self, _world: &mut World<Self>, _id: Id) {}
+
+    /// A player whose link failed is back in the world, with the id and state that it left with.
+    /// Messages sent to it meanwhile were lost.
+    fn rejoin(&mut self, _world: &mut World<Self>, _id: Id) {}
 
     /// Whether someone else got to the target of a hit first, which makes its verdict `gone`.
     fn is_gone(&self, world: &World<Self>, target: Id) -> bool {
         !world.contains(target)
-    }
-
-    /// Whether a player was already out of the fight at [`World::moment`], which makes its attack
-    /// `void`. A verdict just before, even in the same tick, may have put it out.
-    fn was_out(&self, _world: &World<Self>, _attacker: Id) -> bool {
-        false
     }
 
     /// Acts on a final decision about the player `id`. Misses come here too:
@@ -98,7 +109,24 @@ pub trait Game: Sized + Send + 'static {
     fn receive(&mut self, _world: &mut World<Self>, _from: Id, _message: Self::Message) {}
 }
 
+/// A step's attacks, as either end decides them.
+pub fn judge_attacks<G: Game>(
+    level: &G::Level,
+    player: &G::Player,
+    input: &G::Input,
+    view: &View<G::Look>,
+) -> Vec<Decision> {
+    let mut decisions = G::judge(level, player, input, view);
+    if G::was_out(player, view.time()) {
+        decisions.iter_mut().for_each(|decision| decision.verdict = Verdict::Void);
+    }
+    decisions
+}
+
 /// A value that can be kept, copied and sent. Deriving `Clone` and serde's traits gives it.
+///
+/// It travels in [postcard](https://docs.rs/postcard)'s format, which has no field names. So it
+/// can't use serde's `flatten`, `untagged`, `tag` or `skip_serializing_if`.
 pub trait Data: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}

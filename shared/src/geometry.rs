@@ -35,8 +35,8 @@ impl Pos {
     }
 
     /// The position nearest to a point given in pixels.
-    pub fn from_px(x: f64, y: f64) -> Self {
-        Self::new(px::to_units(x), px::to_units(y))
+    pub fn from_px(x: impl Into<f64>, y: impl Into<f64>) -> Self {
+        Self::new(px::to_units(x.into()), px::to_units(y.into()))
     }
 
     /// The position in pixels.

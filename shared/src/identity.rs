@@ -125,8 +125,10 @@ pub enum IdentityError {
     #[error("can't make a certificate: {0}")]
     Generate(String),
     #[error("can't use the identity file {path:?}: {cause}")]
+    #[non_exhaustive]
     File { path: PathBuf, cause: io::Error },
     #[error("{path:?} is not a usable identity: {cause}")]
+    #[non_exhaustive]
     Damaged { path: PathBuf, cause: String },
 }
 

@@ -151,6 +151,7 @@ pub enum InviteError {
     NoScheme,
     /// The part before the token is wrong.
     #[error("the address {address:?} {cause}")]
+    #[non_exhaustive]
     Address {
         /// As it was written.
         address: String,

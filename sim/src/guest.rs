@@ -11,6 +11,12 @@ use crate::pause::Pauses;
 pub(crate) type Interceptor = Box<dyn FnMut(&Packet) -> Intervention + Send>;
 type Tap = Box<dyn FnMut(&PacketFate) + Send>;
 
+/// Something to do at a given time.
+pub(crate) enum Cue<G: Game> {
+    ChangeLink(Link),
+    Send(G::Message),
+}
+
 /// A guest in a [`Sim`](crate::Sim). All times are on the host's clock.
 #[must_use]
 pub struct SimGuest<G: Game> {
@@ -23,7 +29,8 @@ pub struct SimGuest<G: Game> {
     pub(crate) clock_rate: f64,
     pub(crate) frame_rate: Option<f64>,
     pub(crate) pauses: Pauses,
-    pub(crate) link_changes: Vec<(Duration, Link)>,
+    /// In order of time.
+    pub(crate) cues: Vec<(Duration, Cue<G>)>,
     pub(crate) interceptor: Option<Interceptor>,
     pub(crate) tap: Option<Tap>,
     pub(crate) keep_datagram: Box<dyn FnMut() -> bool + Send>,
@@ -42,7 +49,7 @@ impl<G: Game> SimGuest<G> {
             clock_rate: 1.0,
             frame_rate: None,
             pauses: Pauses::default(),
-            link_changes: Vec::new(),
+            cues: Vec::new(),
             interceptor: None,
             tap: None,
             keep_datagram: Box::new(|| true),
@@ -92,10 +99,13 @@ impl<G: Game> SimGuest<G> {
     }
 
     /// Gives it another link from `at` on.
-    pub fn change_link(mut self, at: Duration, link: Link) -> Self {
-        self.link_changes.push((at, link));
-        self.link_changes.sort_by_key(|(at, _)| *at);
-        self
+    pub fn change_link(self, at: Duration, link: Link) -> Self {
+        self.cue(at, Cue::ChangeLink(link))
+    }
+
+    /// Sends a reliable message to the game on the host, `at` that time or as soon as it has joined.
+    pub fn send_at(self, at: Duration, message: G::Message) -> Self {
+        self.cue(at, Cue::Send(message))
     }
 
     /// Lets a test drop or hold chosen UDP packets, on top of what the link does.
@@ -112,6 +122,12 @@ impl<G: Game> SimGuest<G> {
     pub fn lose_datagrams(self, mut lost: impl FnMut(u64) -> bool + Send + 'static) -> Self {
         let mut numbers = 0..;
         Self { keep_datagram: Box::new(move || !numbers.next().is_some_and(&mut lost)), ..self }
+    }
+
+    fn cue(mut self, at: Duration, cue: Cue<G>) -> Self {
+        self.cues.push((at, cue));
+        self.cues.sort_by_key(|(at, _)| *at);
+        self
     }
 }
 

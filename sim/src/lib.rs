@@ -3,6 +3,24 @@
 //! It is the same host and the same guest as on real sockets; only the clock and the wires are
 //! pretend. A minute of play takes a fraction of a second, and the same seed gives the same run.
 //! Make a [`Sim`], add a [`SimGuest`] or several, and assert on the [`Run`].
+//!
+//! ```
+//! # use backswing_shared::internal::{Keys, Tag};
+//! use backswing_guest::Frame;
+//! use backswing_sim::{Sim, SimGuest};
+//!
+//! let tags_once = |frame: &Frame<Tag>| Keys { run: 0, tag: frame.step.0 == 120 };
+//! let run = Sim::new(Tag::default())
+//!     .guest(SimGuest::new(tags_once).link("delay=80ms,loss=5%".parse()?))
+//!     .guest(SimGuest::new(|_: &Frame<Tag>| Keys::default()))
+//!     .seed(7)
+//!     .run()?;
+//!
+//! assert_eq!(run.game.tags, 1);
+//! assert_eq!(run.decisions[0].decision.hit(), Some(run.guests[1].id));
+//! assert_eq!(run.guests[1].messages[0].1, "You're it");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod guest;
 mod meter;

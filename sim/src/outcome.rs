@@ -1,19 +1,22 @@
 //! What a simulation gives back.
 
-use backswing_guest::{Arrival, ConnectionError, Summary};
+use std::fmt;
+
+use backswing_guest::{Arrival, ConnectionError, SendError, Summary};
 use backswing_host::{Notice, WorldTooLarge};
 use backswing_netem::LinkControl;
 use backswing_shared::{
-    CorrectionRecord, FrameRecord, Goodbye, HitRecord, HostTime, Id, LogError, Ruling, SeenRecord,
+    CorrectionRecord, FrameRecord, Game, Goodbye, HitRecord, HostTime, Id, LogError, Ruling, SeenRecord,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::StepTimes;
 
 /// A finished match.
-#[derive(Debug)]
 #[non_exhaustive]
-pub struct Run {
+pub struct Run<G: Game> {
+    /// The game as the host left it.
+    pub game: G,
     /// Every decision of the host, in order: the lines of `hits.jsonl`.
     pub decisions: Vec<HitRecord>,
     /// The lines of `events.jsonl`.
@@ -21,15 +24,18 @@ pub struct Run {
     /// The host's own picture at each tick, if frames were asked for.
     pub frames: Vec<FrameRecord>,
     /// In the order that they were added.
-    pub guests: Vec<GuestRun>,
+    pub guests: Vec<GuestRun<G>>,
 }
 
 /// One guest's side of a [`Run`].
-#[derive(Debug)]
 #[non_exhaustive]
-pub struct GuestRun {
+pub struct GuestRun<G: Game> {
     /// Its player.
     pub id: Id,
+    /// That player's state at its last step, as the guest had it. Nothing, if it made no step.
+    pub player: Option<G::Player>,
+    /// The game's messages, and when each reached it.
+    pub messages: Vec<(HostTime, G::Message)>,
     /// Its figures: `summary.json`.
     pub summary: SimSummary,
     /// Its attacks, as it saw them.
@@ -50,6 +56,20 @@ pub struct GuestRun {
     pub link: LinkControl,
     /// How its match ended.
     pub ending: Result<Goodbye, ConnectionError>,
+}
+
+// A game's own types need not be `Debug`.
+impl<G: Game> fmt::Debug for Run<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("guests", &self.guests).finish_non_exhaustive()
+    }
+}
+
+impl<G: Game> fmt::Debug for GuestRun<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { summary, ending, .. } = self;
+        f.debug_struct("GuestRun").field("summary", summary).field("ending", ending).finish_non_exhaustive()
+    }
 }
 
 /// A guest's own figures, and those that need the host's clock and truth as well.
@@ -89,6 +109,7 @@ pub struct Percentiles {
 pub enum SimError {
     /// A guest never got a seat.
     #[error("{name} couldn't join: {}", in_a_simulation(.cause))]
+    #[non_exhaustive]
     Join {
         /// Which.
         name: String,
@@ -98,6 +119,9 @@ pub enum SimError {
     /// The game made more than a snapshot can hold.
     #[error(transparent)]
     WorldTooLarge(#[from] WorldTooLarge),
+    /// A message given to [`SimGuest::send_at`](crate::SimGuest::send_at) couldn't be sent.
+    #[error("a guest couldn't send a message: {0}")]
+    Send(#[from] SendError),
     /// The run's files couldn't be written.
     #[error(transparent)]
     Log(#[from] LogError),

@@ -114,7 +114,7 @@ impl<G: Game> Sim<G> {
     /// # Panics
     ///
     /// Inside an async runtime, because it starts its own.
-    pub fn run(self) -> Result<Run, SimError> {
+    pub fn run(self) -> Result<Run<G>, SimError> {
         // The clock must be paused from the start, or quinn's timers differ from run to run.
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?;

@@ -23,7 +23,7 @@ pub enum Role {
 pub fn run(role: Role) -> anyhow::Result<()> {
     // Nothing secret passes, and both processes need the same one.
     let identity = Identity::from_parts([1; 32], [2; 16])?;
-    crate::runtime()?.block_on(async {
+    backswing_shared::internal::runtime()?.block_on(async {
         match role {
             Role::Host { address, bytes } => host(address, identity, vec![0; bytes].into()).await,
             Role::Guests { address, bytes, count } => {

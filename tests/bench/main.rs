@@ -79,7 +79,3 @@ fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item =
 fn print(text: impl Display) {
     writeln!(std::io::stdout(), "{text}\n").ok();
 }
-
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()
-}

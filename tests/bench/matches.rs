@@ -49,7 +49,7 @@ impl<'a> Match<'a> {
         Arena::new(Scene::Swarm(self.creatures), self.seed)
     }
 
-    pub fn play(&self) -> Result<Run, SimError> {
+    pub fn play(&self) -> Result<Run<Arena>, SimError> {
         let Setting(tuning, playout) = self.setting;
         let options = playout.into_iter().fold(GuestOptions::default(), GuestOptions::playout);
         let guest = |number| SimGuest::new(Bot::new(Pattern::Strafe, number)).link(self.link.clone());

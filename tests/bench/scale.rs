@@ -36,7 +36,10 @@ fn parse_size(text: &str) -> Result<(u16, u16), &'static str> {
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
     print_load();
-    let rows = flags.sizes.iter().map(|&size| crate::runtime()?.block_on(measure(size, flags.duration)));
+    let rows = flags
+        .sizes
+        .iter()
+        .map(|&size| backswing_shared::internal::runtime()?.block_on(measure(size, flags.duration)));
     let header = [
         "Guests / creatures",
         "Ticks/s",
@@ -107,8 +110,8 @@ impl Ticks {
                 match event {
                     HostEvent::WorldTooLarge(error) => return Err(error.into()),
                     HostEvent::Noticed(notice) => match notice.what {
-                        Happening::Paused { ticks: skipped } => ticks.run -= skipped,
-                        Happening::SnapshotRate { hz } if hz < full_rate => ticks.rate_cuts += 1,
+                        Happening::Paused { ticks: skipped, .. } => ticks.run -= skipped,
+                        Happening::SnapshotRate { hz, .. } if hz < full_rate => ticks.rate_cuts += 1,
                         _ => {}
                     },
                     _ => {}

@@ -7,7 +7,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use backswing_netem::{Link, Relay, RelayConfig, Tally};
+use backswing_netem::{Link, Relay, RelayOptions, Tally};
 use backswing_shared::internal::MAX_DATAGRAM;
 use backswing_shared::{Identity, parse_duration};
 use clap::{Args, value_parser};
@@ -134,7 +134,7 @@ impl Flags {
         let mut host = host(address)?;
         sleep(HEAD_START);
         host.check_running()?;
-        let relay = Relay::start(RelayConfig::new(any_port(), address, Link::default()))?;
+        let relay = Relay::start(RelayOptions::new(any_port(), address, Link::default()))?;
         let mut guests = guests(relay.local_addr())?;
         sleep(WARM_UP);
 

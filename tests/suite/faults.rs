@@ -35,12 +35,12 @@ fn checking(on: &str, mut check: impl FnMut(&Frame<Tag>) -> bool + 'static) -> S
     SimGuest::new(move |frame: &Frame<Tag>| Keys { run: check(frame).into(), tag: false }).link(link(on))
 }
 
-fn rejoins(run: &Run) -> usize {
+fn rejoins(run: &Run<Tag>) -> usize {
     run.notices.iter().filter(|notice| matches!(notice.what, Happening::Rejoined { .. })).count()
 }
 
 #[track_caller]
-fn assert_normal(guest: &GuestRun, from: f64, to: f64) {
+fn assert_normal(guest: &GuestRun<Tag>, from: f64, to: f64) {
     let frames = frames_in(guest, from, to);
     let odd = frames
         .iter()
@@ -265,7 +265,7 @@ fn a_guest_that_comes_back_moves_at_once_and_leaves_no_ghost() {
         let back = run
             .notices
             .iter()
-            .find(|notice| notice.what == Happening::Rejoined { player: guest.id })
+            .find(|notice| matches!(notice.what, Happening::Rejoined { player, .. } if player == guest.id))
             .unwrap()
             .at;
         assert_eq!(

@@ -6,7 +6,7 @@ use backswing_arena::Arena;
 use backswing_bots::{Bot, Pattern, Script};
 use backswing_host::HostOptions;
 use backswing_netem::Link;
-use backswing_shared::{FrameRecord, Id, MaxRewind};
+use backswing_shared::{FrameRecord, Game, Id, MaxRewind};
 use backswing_sim::{GuestRun, Sim, SimGuest};
 
 pub fn secs(seconds: f64) -> Duration {
@@ -35,7 +35,7 @@ pub fn scripted(script: &str, on: &str) -> SimGuest<Arena> {
 
 /// Adds one bot on each preset, named after it.
 pub fn on_every_preset(sim: Sim<Arena>, pattern: &str) -> Sim<Arena> {
-    Link::PRESETS.into_iter().fold(sim, |sim, preset| sim.guest(bot(pattern, preset).name(preset)))
+    Link::PRESETS.iter().copied().fold(sim, |sim, preset| sim.guest(bot(pattern, preset).name(preset)))
 }
 
 pub fn capped(cap: &str) -> HostOptions {
@@ -43,12 +43,12 @@ pub fn capped(cap: &str) -> HostOptions {
 }
 
 /// Runs a match with one guest.
-pub fn alone<G: backswing_shared::Game>(sim: Sim<G>, guest: SimGuest<G>) -> GuestRun {
+pub fn alone<G: Game>(sim: Sim<G>, guest: SimGuest<G>) -> GuestRun<G> {
     sim.guest(guest).run().unwrap().guests.remove(0)
 }
 
 /// The frames drawn between two times, in seconds.
-pub fn frames_in(guest: &GuestRun, from: f64, to: f64) -> Vec<&FrameRecord> {
+pub fn frames_in<G: Game>(guest: &GuestRun<G>, from: f64, to: f64) -> Vec<&FrameRecord> {
     let frames: Vec<_> =
         guest.frames.iter().filter(|frame| (from..to).contains(&frame.at.as_secs())).collect();
     assert!(!frames.is_empty(), "no frames from {from} s to {to} s");

@@ -1,5 +1,6 @@
 //! Attacks and dodges, as the hit log tells them.
 
+use backswing_arena::Arena;
 use backswing_shared::{HitRecord, Verdict};
 use backswing_sim::Run;
 
@@ -21,12 +22,12 @@ fn a_sidestep_makes_the_bullet_miss_and_standing_still_gets_hit() {
     assert_eq!(verdicts(&SIDESTEP.replace("move", "aim")), [(Verdict::Hit, 20); 2]);
 }
 
-fn edge_attacks(on: &str, cap: &str) -> Run {
+fn edge_attacks(on: &str, cap: &str) -> Run<Arena> {
     arena("swarm:8", 60.0).host(capped(cap)).guest(bot("edge", on)).run().unwrap()
 }
 
 /// The host's decision on each attack that its guest saw land.
-fn seen_to_land(run: &Run) -> Vec<&HitRecord> {
+fn seen_to_land(run: &Run<Arena>) -> Vec<&HitRecord> {
     let pairs = run.guests[0]
         .attacks
         .iter()

@@ -9,16 +9,16 @@ use backswing_sim::GuestRun;
 use crate::fight::*;
 use crate::tag::*;
 
-fn delays(guest: &GuestRun) -> Vec<f64> {
+fn delays(guest: &GuestRun<Tag>) -> Vec<f64> {
     guest.steps.iter().map(|step| (step.arrived.unwrap().0 - step.made).as_ms()).collect()
 }
 
 /// The most that any step was held up, compared with the same step in `usual`.
-fn worst_holdup(usual: &GuestRun, hindered: &GuestRun) -> f64 {
+fn worst_holdup(usual: &GuestRun<Tag>, hindered: &GuestRun<Tag>) -> f64 {
     delays(usual).iter().zip(delays(hindered)).map(|(usual, hindered)| hindered - usual).fold(0.0, f64::max)
 }
 
-fn sent_by(scheme: InputScheme, on: &str) -> GuestRun {
+fn sent_by(scheme: InputScheme, on: &str) -> GuestRun<Tag> {
     alone(tag(40.0, |_| {}).frames(false), running(on).options(GuestOptions::default().inputs(scheme)))
 }
 
@@ -76,12 +76,12 @@ fn the_two_copies_travel_in_different_packets() {
 #[test]
 fn each_half_of_dual_send_covers_what_the_other_cannot() {
     let on = "delay=50ms,loss=30%";
-    let lost = |guest: &GuestRun| guest.steps.iter().filter(|step| step.applied != 1).count();
+    let lost = |guest: &GuestRun<Tag>| guest.steps.iter().filter(|step| step.applied != 1).count();
     let [dual, datagram, reliable, unacked] =
         [InputScheme::Dual, InputScheme::Datagram, InputScheme::Reliable, InputScheme::Unacked]
             .map(|scheme| sent_by(scheme, on));
     assert!(lost(&dual) == 0 && lost(&unacked) == 0 && lost(&datagram) > 20);
-    let p99 = |guest: &GuestRun| guest.summary.input_delay_ms.p99;
+    let p99 = |guest: &GuestRun<Tag>| guest.summary.input_delay_ms.p99;
     assert!(
         p99(&unacked) < p99(&dual) && p99(&dual) < p99(&reliable) / 2.0,
         "{:?}",

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use backswing_arena::Arena;
-use backswing_guest::{Frame, GuestEvent, GuestOptions, GuestThread, Pilot};
-use backswing_host::{Happening, Host, HostOptions, HostThread};
+use backswing_guest::Frame;
+use backswing_host::{Happening, HostOptions};
 use backswing_shared::internal::{QuicSetup, close, knock};
 use backswing_shared::{Goodbye, HitRecord, Identity, Invite};
 use tokio::task::spawn_local;
@@ -77,34 +77,6 @@ fn a_guest_keeps_its_connection_when_its_address_changes() {
         assert_eq!(handle.figures().frozen_frames, 0);
         assert_eq!(venue.happenings().iter().filter(|what| **what != Happening::Left).count(), 1);
     });
-}
-
-#[test]
-fn a_program_that_is_not_async_can_host_play_and_chat() {
-    struct Listener(std::sync::mpsc::Sender<String>);
-    impl Pilot<Tag> for Listener {
-        fn steer(&mut self, _: &Frame<Tag>) -> Keys {
-            Keys { run: 1, tag: false }
-        }
-        fn notice(&mut self, event: GuestEvent<String>) {
-            if let GuestEvent::Message(said) = event {
-                self.0.send(said).unwrap();
-            }
-        }
-    }
-    let host = Host::new(Tag::new(|_| {}), HostOptions::default());
-    let host =
-        HostThread::spawn(host, ([127, 0, 0, 1], 0).into(), &Identity::generate().unwrap(), None).unwrap();
-    let (said, heard) = std::sync::mpsc::channel();
-    let guest = GuestThread::join(host.invite(), GuestOptions::default(), Listener(said)).unwrap();
-
-    assert!(guest.handle().send("x".repeat(20_000)).unwrap_err().to_string().contains("limit"));
-    guest.handle().send("hello".to_owned()).unwrap();
-    assert_eq!(heard.recv().unwrap(), "1: hello");
-    wait_until("the player has moved", || guest.handle().frame().unwrap().me.pos.x > 80);
-    host.stop().unwrap();
-    wait_until("the guest has heard", || guest.has_ended());
-    assert_eq!(guest.leave().unwrap(), Goodbye::MatchOver);
 }
 
 fn shoot_once(here: &Sandbox, invite: &str) {

@@ -50,7 +50,7 @@ impl Lab {
 }
 
 /// Saves a match in which far-off guests with awkward names graze a moving dummy.
-pub fn save_a_match(folder: &Path) -> Run {
+pub fn save_a_match(folder: &Path) -> Run<Arena> {
     let guest = |name| SimGuest::new(Bot::new(Pattern::Edge, 1)).name(name).link("far".parse().unwrap());
     let sim = Sim::new(Arena::new(Scene::Dummy, 1)).guest(guest(HOSTILE_NAME)).guest(guest("<script>"));
     sim.duration(Duration::from_secs(6)).frames(true).out(folder).run().unwrap()

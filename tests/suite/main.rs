@@ -10,6 +10,7 @@ mod example;
 mod executables;
 mod faults;
 mod fight;
+mod frame_loop;
 mod hits;
 mod inputs;
 mod joining;

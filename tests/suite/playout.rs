@@ -1,5 +1,6 @@
 //! Everyone else: the buffer, its clock, and guessing ahead.
 
+use backswing_arena::Arena;
 use backswing_guest::GuestOptions;
 use backswing_netem::{Direction, Intervention};
 use backswing_shared::internal::Technique;
@@ -48,7 +49,7 @@ fn buffers_land_near_the_model_and_the_clock_keeps_its_limits() {
     }
 }
 
-fn jumps(run: Run) -> Vec<u64> {
+fn jumps(run: Run<Arena>) -> Vec<u64> {
     run.guests.iter().map(|guest| guest.summary.jumps).collect()
 }
 
@@ -103,7 +104,7 @@ fn a_guess_lasts_150_ms_and_then_holds() {
     assert!((last.drawn[0].pos.to_px()[0] - last.view.as_ms() * 0.06).abs() < 0.2);
 }
 
-fn watcher(on: &str, playout: Playout) -> GuestRun {
+fn watcher(on: &str, playout: Playout) -> GuestRun<Arena> {
     alone(
         arena("swarm:8", 20.0).frames(true),
         bot("idle", on).options(GuestOptions::default().playout(playout)),

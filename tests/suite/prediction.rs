@@ -17,7 +17,7 @@ fn frames_until_a_press_shows(on: &str, prediction: Prediction) -> usize {
 
 #[test]
 fn own_movement_appears_on_the_step_of_the_press() {
-    for preset in Link::PRESETS {
+    for &preset in Link::PRESETS {
         assert_eq!(frames_until_a_press_shows(preset, Prediction::Reconcile), 1, "{preset}");
     }
 }
@@ -29,7 +29,7 @@ fn without_prediction_it_takes_a_round_trip() {
 
 #[test]
 fn a_lone_strafer_is_never_corrected() {
-    for preset in Link::PRESETS {
+    for &preset in Link::PRESETS {
         let figures = alone(arena("swarm:8", 30.0), bot("strafe", preset)).summary.guest.figures;
         assert!(figures.steps_made > 1700);
         assert_eq!(figures.corrections, 0, "{preset}");
@@ -37,7 +37,7 @@ fn a_lone_strafer_is_never_corrected() {
 }
 
 /// A runner at 4 px a step, whom the host moves on by 60 px at 3 s.
-fn shoved(prediction: Prediction, teleport: bool) -> (GuestRun, Vec<f64>) {
+fn shoved(prediction: Prediction, teleport: bool) -> (GuestRun<Tag>, Vec<f64>) {
     let sim = tag(5.0, move |world| {
         if world.tick() == Tick(180) {
             let (_, runner) = world.players_mut().next().unwrap();

@@ -14,7 +14,7 @@ use crate::fight::*;
 use crate::tag::*;
 
 /// How long each snapshot took to arrive, beyond `path_ms`.
-fn queueing(guest: &GuestRun, path_ms: f64) -> Vec<f64> {
+fn queueing(guest: &GuestRun<Tag>, path_ms: f64) -> Vec<f64> {
     guest
         .arrivals
         .iter()
@@ -22,12 +22,12 @@ fn queueing(guest: &GuestRun, path_ms: f64) -> Vec<f64> {
         .collect()
 }
 
-fn slowdowns(run: &Run) -> usize {
+fn slowdowns(run: &Run<Tag>) -> usize {
     run.notices.iter().filter(|notice| matches!(notice.what, Happening::SnapshotRate { .. })).count()
 }
 
 /// How long after `end` seconds a snapshot came that had not waited, and the rate from then on.
-fn recovery(guest: &GuestRun, end: f64, path_ms: f64) -> (f64, f64) {
+fn recovery(guest: &GuestRun<Tag>, end: f64, path_ms: f64) -> (f64, f64) {
     let arrivals = guest.arrivals.iter().map(|arrival| arrival.at.as_secs_f64());
     let fresh: Vec<_> =
         arrivals.zip(queueing(guest, path_ms)).filter(|&(at, waited)| at > end && waited < 20.0).collect();

@@ -44,12 +44,12 @@ impl Game for Tag {
     }
 
     fn show(id: Id, runner: &Runner) -> Entity<()> {
-        Entity::new(id, Pos::from_px(runner.x.into(), 0.0), ()).with_teleports(runner.teleports)
+        Entity::new(id, Pos::from_px(runner.x, 0.0), ()).with_teleports(runner.teleports)
     }
 
     fn judge(_: &(), runner: &Runner, keys: &Keys, view: &View<()>) -> Vec<Decision> {
         let others = view.entities().map(|other| Target::new(other.id, other.pos, 0));
-        let origin = Pos::from_px(runner.x.into(), 0.0);
+        let origin = Pos::from_px(runner.x, 0.0);
         keys.tag
             .then(|| Decision::nearest("tag", origin, Shape::Circle { reach: 240 }, others, &[]))
             .into_iter()
@@ -58,7 +58,7 @@ impl Game for Tag {
 
     fn level(&self) {}
 
-    fn join(&mut self, _: Id) -> Runner {
+    fn join(&mut self, _: &mut World<Self>, _: Id) -> Runner {
         Runner::default()
     }
 

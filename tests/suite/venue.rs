@@ -92,7 +92,7 @@ impl Venue {
     /// Waits until the host has logged a refusal with this in its cause.
     pub async fn refusal(&self, naming: &str) {
         let names_it =
-            |what: &Happening| matches!(what, Happening::Refused { cause } if cause.contains(naming));
+            |what: &Happening| matches!(what, Happening::Refused { cause, .. } if cause.contains(naming));
         self.until(|| self.happenings().iter().any(names_it)).await;
     }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::fight::*;
 use crate::process::*;
 
-fn audited(sim: Sim<Arena>) -> (Run, Audit) {
+fn audited(sim: Sim<Arena>) -> (Run<Arena>, Audit) {
     let here = Sandbox::new();
     let run = sim.out(here.path("run")).run().unwrap();
     let audit = audit(&here.path("run")).unwrap();

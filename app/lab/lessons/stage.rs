@@ -25,7 +25,7 @@ const LAST_LOOK: Span = Span::ms(300);
 
 /// A finished run, whose first guest is you.
 pub struct Performance {
-    pub run: Run,
+    pub run: Run<Arena>,
     pub level: Level,
     pub packets: Receiver<PacketFate>,
 }
@@ -73,7 +73,7 @@ impl Performance {
     /// Takes out the frames from `start`, and all that was decided about the world of that stretch.
     pub fn take(&mut self, start: HostTime, length: Span) -> anyhow::Result<Take> {
         let is_in_it = |moment: HostTime| (start..start + length).contains(&moment);
-        let screen = |(guest, title): (&mut GuestRun, &str)| Screen {
+        let screen = |(guest, title): (&mut GuestRun<Arena>, &str)| Screen {
             title: title.to_owned(),
             id: guest.id,
             frames: std::mem::take(&mut guest.frames),

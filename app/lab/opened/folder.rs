@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use backswing_shared::internal::file_names;
 use backswing_shared::{HitRecord, read_lines};
 use serde::de::DeserializeOwned;
 
@@ -50,7 +51,7 @@ impl Folder {
     /// The hit log, and what the audit says about some of its records, by their place in it.
     pub fn audited_hits(&self) -> anyhow::Result<(Vec<HitRecord>, BTreeMap<usize, String>)> {
         let (mut records, mut explanations) = (Vec::new(), BTreeMap::new());
-        let Some(path) = self.file("hits.jsonl") else { return Ok((records, explanations)) };
+        let Some(path) = self.file(file_names::HITS) else { return Ok((records, explanations)) };
         let findings = audit(&self.root)?.findings.into_iter();
         let mut by_line: BTreeMap<_, _> = findings.map(|finding| (finding.line, finding)).collect();
         let mut log = read_lines(path)?;

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use backswing_arena::Level;
+use backswing_shared::internal::file_names;
 use backswing_shared::{HitRecord, HostTime, Id, SeenRecord, Verdict, read_json};
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +79,7 @@ struct Summary {
 impl OpenedRun {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let folder = Folder::open(path)?;
-        let arrivals = folder.records::<Arrival>("events.jsonl")?;
+        let arrivals = folder.records::<Arrival>(file_names::EVENTS)?;
         let mut names: BTreeMap<_, _> =
             arrivals.into_iter().filter_map(|line| line.player.zip(line.guest)).collect();
 
@@ -98,7 +99,7 @@ impl OpenedRun {
         let level = guests.iter().find_map(|guest| guest.reel.first.level.as_ref()?.read());
         Ok(Self {
             level: level.with_context(|| format!("the frames in {path:?} are not from the arena"))?,
-            host: folder.reel("frames.jsonl")?,
+            host: folder.reel(file_names::FRAMES)?,
             decisions,
             explanations,
             names,
@@ -132,12 +133,12 @@ impl OpenedRun {
 
 impl Guest {
     fn read(folder: &Folder, place: &Path, names: &BTreeMap<Id, String>) -> anyhow::Result<Option<Self>> {
-        let Some(reel) = folder.reel(place.join("frames.jsonl"))? else { return Ok(None) };
+        let Some(reel) = folder.reel(place.join(file_names::FRAMES))? else { return Ok(None) };
         let id =
             reel.first.me_id.with_context(|| format!("the frames in {place:?} don't say whose they are"))?;
-        let summary = folder.file(place.join("summary.json")).map(read_json::<Summary>).transpose()?;
+        let summary = folder.file(place.join(file_names::SUMMARY)).map(read_json::<Summary>).transpose()?;
         let name = summary.as_ref().map(|summary| &summary.name).or(names.get(&id)).cloned();
-        let mut threats: Vec<SeenRecord> = folder.records(place.join("threats.jsonl"))?;
+        let mut threats: Vec<SeenRecord> = folder.records(place.join(file_names::THREATS))?;
         threats.sort_by_key(|seen| seen.target);
         Ok(Some(Self {
             name: name
@@ -145,7 +146,7 @@ impl Guest {
             id,
             is_simulated: summary.is_some_and(|summary| summary.view_age_ms.is_some()),
             reel,
-            attacks: folder.records(place.join("attacks.jsonl"))?,
+            attacks: folder.records(place.join(file_names::ATTACKS))?,
             threats,
         }))
     }

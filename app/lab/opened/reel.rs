@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use backswing_shared::{Bookmark, FrameRecord, HostTime, LogError, Span, read_lines};
+use backswing_shared::internal::Bookmark;
+use backswing_shared::{FrameRecord, HostTime, LogError, Span, read_lines};
 use serde::Deserialize;
 
 const BOOKMARK_EVERY: Span = Span::ms(1000);

@@ -104,7 +104,9 @@ fn a_pillar_hides_the_feet_of_a_player_behind_it_and_none_of_one_in_front() {
 fn an_own_attack_shows_at_once_and_only_once() {
     for attack in [Attack::Swing, Attack::Shot] {
         assert!(marks_added(|effects| effects.add_own(&level(), ME, &own_attack(attack))) > 0);
-        assert_eq!(marks_added(|effects| effects.add_own(&level(), ME, &own_attack(attack).voided())), 0);
+        let mut void = own_attack(attack);
+        void.verdict = backswing_shared::Verdict::Void;
+        assert_eq!(marks_added(|effects| effects.add_own(&level(), ME, &void)), 0);
     }
     let swung = Event::Swung { by: ME, origin: MIDDLE, aim: Angle::UP };
     for echo in [swung, Event::Shot { by: ME, from: MIDDLE, to: Pos::ZERO }] {

@@ -23,6 +23,7 @@ const MAX_ADDRESSES: usize = 8;
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum ConnectionError {
     #[error("can't find the host {host:?}: {cause}; check the name in the invite")]
+    #[non_exhaustive]
     Resolve { host: String, cause: io::Error },
     #[error("can't open a UDP socket: {0}")]
     Socket(io::Error),
@@ -31,6 +32,7 @@ pub enum ConnectionError {
          (IPv4 and IPv6 differ), and that UDP to its port is forwarded and not blocked",
         list(.tried)
     )]
+    #[non_exhaustive]
     NobodyListening { tried: Vec<SocketAddr> },
     #[error(
         "the host at that address has another certificate fingerprint than the invite names; \
@@ -69,7 +71,7 @@ impl From<quinn::ConnectionError> for ConnectionError {
 }
 
 /// Makes the sockets for a guest, given the local address to bind.
-pub(super) type Bind = Box<dyn FnMut(SocketAddr) -> io::Result<Socket> + Send>;
+pub(crate) type Bind = Box<dyn FnMut(SocketAddr) -> io::Result<Socket> + Send>;
 
 pub(super) struct Dialler {
     pub invite: Invite,

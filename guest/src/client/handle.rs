@@ -1,11 +1,12 @@
 //! A running guest, as another thread sees it.
 
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use backswing_shared::internal::{Clock, lock};
+use backswing_shared::internal::{Clock, lock, random_bytes};
 use backswing_shared::{Game, Playout, Prediction};
 
-use crate::{Figures, Frame, Guest, MessageTooLarge, Readings, Summary, Traffic};
+use crate::{Figures, Frame, Guest, GuestOptions, Readings, SendError, Summary, Traffic};
 
 /// Draws from a [`Client`](crate::Client), and changes its settings, from any thread.
 /// No call waits for the network.
@@ -14,7 +15,7 @@ pub struct GuestHandle<G: Game> {
     pub(super) clock: Clock,
 }
 
-pub(super) struct Shared<G: Game> {
+pub(crate) struct Shared<G: Game> {
     pub guest: Guest<G>,
     pub traffic: Traffic,
 }
@@ -24,13 +25,18 @@ impl<G: Game> GuestHandle<G> {
         Self { shared: Arc::new(Mutex::new(Shared { guest, traffic: Traffic::default() })), clock }
     }
 
+    /// A guest on the real clock that has yet to connect.
+    pub(crate) fn unseated(options: GuestOptions) -> io::Result<Self> {
+        Ok(Self::new(Guest::new(options, random_bytes()?), Clock::start()))
+    }
+
     /// What to draw now. Steps are judged against the last frame that this gave.
     pub fn frame(&self) -> Option<Frame<G>> {
         self.lock().guest.frame(self.clock.now())
     }
 
-    /// Sends a reliable message to the game on the host, with the next step.
-    pub fn send(&self, message: G::Message) -> Result<(), MessageTooLarge> {
+    /// Sends a reliable message to the game on the host, with the next step. See [`Guest::send`].
+    pub fn send(&self, message: G::Message) -> Result<(), SendError> {
         self.lock().guest.send(message)
     }
 
@@ -78,7 +84,7 @@ impl<G: Game> GuestHandle<G> {
         self.lock().guest.set_prediction(prediction);
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Shared<G>> {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Shared<G>> {
         lock(&self.shared)
     }
 }

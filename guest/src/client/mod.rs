@@ -9,10 +9,11 @@ use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
-use backswing_shared::internal::{Clock, IDLE_TIMEOUT, QuicSetup, close, random_bytes};
+use backswing_shared::internal::{Clock, IDLE_TIMEOUT, QuicSetup, close};
 use backswing_shared::{Game, Goodbye, Invite, Socket};
 use tokio::time::{sleep, timeout};
 
+pub(crate) use self::dial::Bind;
 pub use self::dial::ConnectionError;
 use self::dial::Dialler;
 pub use self::handle::GuestHandle;
@@ -43,11 +44,28 @@ impl<G: Game, F: FnMut(&Frame<G>) -> G::Input> Pilot<G> for F {
 
 /// A [`Guest`] that has joined a host over QUIC. Use it inside a tokio runtime;
 /// [`GuestThread`](crate::GuestThread) runs one for a program that isn't async.
+///
+/// ```
+/// # use backswing_shared::internal::{Keys, Tag};
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let host = backswing_host::HostThread::builder(Tag::default()).spawn()?;
+/// # let invite = host.invite();
+/// use std::time::Duration;
+///
+/// use backswing_guest::{Client, Frame, GuestOptions};
+///
+/// let client = Client::<Tag>::join(invite, GuestOptions::default().name("runner")).await?;
+/// let mut pilot = |frame: &Frame<Tag>| Keys { run: 1, tag: frame.view.entities().count() > 0 };
+/// let reason = client.play(&mut pilot, None, tokio::time::sleep(Duration::from_millis(100))).await?;
+/// println!("Stopped: {reason}");
+/// # Ok(())
+/// # }
+/// ```
 pub struct Client<G: Game> {
     handle: GuestHandle<G>,
     dialler: Dialler,
     link: Link,
-    reconnect_for: Duration,
     keep_datagram: Box<dyn FnMut() -> bool + Send>,
     joined_at: Duration,
     /// The connection's byte counts, up and down, when they were last added to the traffic.
@@ -76,29 +94,32 @@ impl<G: Game> Client<G> {
         options: GuestOptions,
         bind: impl FnMut(SocketAddr) -> io::Result<Socket> + Send + 'static,
     ) -> Result<Self, ConnectionError> {
-        let token = random_bytes().map_err(ConnectionError::Socket)?;
-        let rigging = Rigging {
-            setup: QuicSetup::default(),
-            clock: Clock::start(),
-            token,
-            keep_datagram: Box::new(|| true),
-        };
-        Self::join_rigged(invite, options, bind, rigging).await
+        let handle = GuestHandle::unseated(options).map_err(ConnectionError::Socket)?;
+        Self::join_as(handle, invite, Box::new(bind), QuicSetup::default()).await
     }
 
     #[doc(hidden)]
     pub async fn join_rigged(
         invite: &Invite,
         options: GuestOptions,
-        bind: impl FnMut(SocketAddr) -> io::Result<Socket> + Send + 'static,
+        socket: Socket,
         Rigging { setup, clock, token, keep_datagram }: Rigging,
     ) -> Result<Self, ConnectionError> {
-        let reconnect_for = options.reconnect_for;
         let handle = GuestHandle::new(Guest::new(options, token), clock);
-        let mut dialler = Dialler::new(invite.clone(), setup, Box::new(bind));
+        let client = Self::join_as(handle, invite, Box::new(move |_| Ok(socket.clone())), setup).await?;
+        Ok(Self { keep_datagram, ..client })
+    }
+
+    pub(crate) async fn join_as(
+        handle: GuestHandle<G>,
+        invite: &Invite,
+        bind: Bind,
+        setup: QuicSetup,
+    ) -> Result<Self, ConnectionError> {
+        let mut dialler = Dialler::new(invite.clone(), setup, bind);
         let link = sit_down(&mut dialler, &handle).await?;
-        let counted = byte_counts(&link.connection.stats());
-        Ok(Self { handle, dialler, link, reconnect_for, keep_datagram, joined_at: clock.now(), counted })
+        let (joined_at, counted) = (handle.clock.now(), byte_counts(&link.connection.stats()));
+        Ok(Self { handle, dialler, link, keep_datagram: Box::new(|| true), joined_at, counted })
     }
 
     /// For drawing, figures and settings, from any thread.
@@ -139,6 +160,7 @@ impl<G: Game> Client<G> {
                 None => break Ok(Goodbye::Left),
             }
         };
+        self.handle.lock().guest.handle_end();
         self.deliver_events(pilot, &mut log);
         let broke_the_rules = matches!(ending, Err(ConnectionError::Protocol(_)));
         close(&self.link.connection, if broke_the_rules { Goodbye::Misbehaved } else { Goodbye::Left });
@@ -213,7 +235,12 @@ impl<G: Game> Client<G> {
 
     async fn reconnect(&mut self, cause: &str) -> Result<(), ConnectionError> {
         tracing::warn!("{} lost its connection ({cause}); reconnecting", self.handle.name());
-        self.handle.lock().traffic.reconnecting = true;
+        let patience = {
+            let mut shared = self.handle.lock();
+            shared.traffic.reconnecting = true;
+            shared.guest.handle_disconnect();
+            shared.guest.options.reconnect_for
+        };
         let attempts = async {
             loop {
                 match sit_down(&mut self.dialler, &self.handle).await {
@@ -222,9 +249,8 @@ impl<G: Game> Client<G> {
                 }
             }
         };
-        self.link = timeout(self.reconnect_for, attempts)
-            .await
-            .map_err(|_| ConnectionError::Lost(cause.to_owned()))??;
+        self.link =
+            timeout(patience, attempts).await.map_err(|_| ConnectionError::Lost(cause.to_owned()))??;
         self.counted = byte_counts(&self.link.connection.stats());
         self.handle.lock().traffic.reconnecting = false;
         tracing::info!("{} is back", self.handle.name());

@@ -131,7 +131,7 @@ impl<G: Game> Host<G> {
                     token: hello.token,
                     bank_full_at: Tick(0),
                 },
-                self.game.join(id),
+                self.game.join(&mut self.world, id),
             )
         });
 
@@ -150,6 +150,9 @@ impl<G: Game> Host<G> {
         self.strangers.remove(&peer);
         self.seats.insert(peer, Seat::new(pass, &player, hello.first_step, &self.options, now));
         self.world.seat(id, player);
+        if is_back {
+            self.game.rejoin(&mut self.world, id);
+        }
         self.out.tell(self.seats.keys().copied(), &ToGuest::<G>::Roster(id, Some(name)));
     }
 
@@ -170,7 +173,7 @@ impl<G: Game> Host<G> {
 
     fn unseat(&mut self, peer: Peer) -> Option<(Pass, G::Player)> {
         let pass = self.seats.remove(&peer)?.into_pass(self.world.tick());
-        self.game.leave(pass.id);
+        self.game.leave(&mut self.world, pass.id);
         self.out.tell(self.seats.keys().copied(), &ToGuest::<G>::Roster(pass.id, None));
         self.world.unseat(pass.id).map(|player| (pass, player))
     }

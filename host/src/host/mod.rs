@@ -102,6 +102,11 @@ impl<G: Game> Host<G> {
         (&mut self.game, &mut self.world)
     }
 
+    /// Ends the match, and gives the game back.
+    pub fn into_game(self) -> G {
+        self.game
+    }
+
     /// The player and name of each guest.
     pub fn guests(&self) -> impl Iterator<Item = (Id, &str)> {
         self.seats.values().map(|seat| (seat.id(), seat.pass.name.as_str()))

@@ -81,7 +81,9 @@ impl<G: Game> Host<G> {
     fn carry_out(&mut self, mut record: HitRecord) {
         self.world.set_moment(record.judged);
         let is_believed_attack = !record.threat && record.decision.verdict != Verdict::Refused;
-        if is_believed_attack && self.game.was_out(&self.world, record.player) {
+        // A verdict since the step was played, even one of this tick, may have put the attacker out.
+        let attacker = self.world.player(record.player).filter(|_| is_believed_attack);
+        if attacker.is_some_and(|attacker| G::was_out(attacker, record.judged)) {
             record.decision.verdict = Verdict::Void;
         }
         if record.decision.hit().is_some_and(|target| self.game.is_gone(&self.world, target)) {

@@ -32,11 +32,16 @@ const CLOSING_TIME: Duration = Duration::from_millis(1500);
 pub struct Server<G: Game> {
     host: Host<G>,
     clock: Clock,
-    endpoint: quinn::Endpoint,
-    doorman: JoinHandle<()>,
+    listener: Listener,
     inbox: mpsc::Receiver<Inbound>,
     peers: BTreeMap<LinkId, Peer>,
     links: BTreeMap<Peer, Link>,
+}
+
+/// Dropping it closes every connection.
+struct Listener {
+    endpoint: quinn::Endpoint,
+    doorman: JoinHandle<()>,
 }
 
 struct Link {
@@ -63,12 +68,13 @@ impl<G: Game> Server<G> {
         let endpoint = setup.host(socket, identity)?;
         let (inbound, inbox) = mpsc::channel(INBOX);
         let doorman = tokio::spawn(connections::accept(endpoint.clone(), identity.clone(), clock, inbound));
-        Ok(Self { host, clock, endpoint, doorman, inbox, peers: BTreeMap::new(), links: BTreeMap::new() })
+        let listener = Listener { endpoint, doorman };
+        Ok(Self { host, clock, listener, inbox, peers: BTreeMap::new(), links: BTreeMap::new() })
     }
 
     /// The address that it listens on.
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.endpoint.local_addr()
+        self.listener.endpoint.local_addr()
     }
 
     /// The host, to poll for events.
@@ -89,10 +95,11 @@ impl<G: Game> Server<G> {
         self.send();
     }
 
-    /// Ends the match, and tells every guest why.
-    pub async fn close(self, reason: Goodbye) {
-        self.endpoint.close(reason.code().into(), b"");
-        tokio::time::timeout(CLOSING_TIME, self.endpoint.wait_idle()).await.ok();
+    /// Ends the match, tells every guest why, and gives the host back.
+    pub async fn close(self, reason: Goodbye) -> Host<G> {
+        self.listener.endpoint.close(reason.code().into(), b"");
+        tokio::time::timeout(CLOSING_TIME, self.listener.endpoint.wait_idle()).await.ok();
+        self.host
     }
 
     fn take(&mut self, inbound: Inbound) {
@@ -141,7 +148,7 @@ impl<G: Game> Server<G> {
     }
 }
 
-impl<G: Game> Drop for Server<G> {
+impl Drop for Listener {
     fn drop(&mut self) {
         self.doorman.abort();
         self.endpoint.close(Goodbye::HostStopped.code().into(), b"");

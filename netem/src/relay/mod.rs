@@ -26,10 +26,10 @@ use threads::Shared;
 /// its own threads and the real clock, and needs no async runtime.
 ///
 /// ```no_run
-/// use backswing_netem::{Relay, RelayConfig};
+/// use backswing_netem::{Relay, RelayOptions};
 ///
-/// let config = RelayConfig::new("127.0.0.1:7001".parse()?, "127.0.0.1:7000".parse()?, "stalls".parse()?);
-/// let relay = Relay::start(config)?;
+/// let options = RelayOptions::new("127.0.0.1:7001".parse()?, "127.0.0.1:7000".parse()?, "stalls".parse()?);
+/// let relay = Relay::start(options)?;
 /// // Play, and then:
 /// println!("{} packets lost on the way up", relay.stats().up.dropped.packets);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -43,20 +43,14 @@ pub struct Relay {
 
 /// How to run a [`Relay`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct RelayConfig {
-    /// Where clients send. Port 0 picks a free port.
-    pub listen: SocketAddr,
-    /// Where the game's server listens.
-    pub server: SocketAddr,
-    /// The link that each client gets.
-    pub link: Link,
-    /// The nth client to appear gets `Luck::new(seed, n)`, counting from 1. The default is 1.
-    pub seed: u64,
-    /// Packets from further clients are refused. The default is 256.
-    pub max_clients: usize,
-    /// A client with no traffic either way for this long is forgotten. The default is a minute.
-    pub idle_timeout: Duration,
+#[must_use]
+pub struct RelayOptions {
+    listen: SocketAddr,
+    server: SocketAddr,
+    link: Link,
+    seed: u64,
+    max_clients: usize,
+    idle_timeout: Duration,
 }
 
 /// A relay's traffic so far.
@@ -96,10 +90,10 @@ impl Relay {
     ///
     /// [`io::ErrorKind::InvalidInput`] if the server's address names no server or is the relay's
     /// own, and whatever the system says if the listening address can't be bound.
-    pub fn start(config: RelayConfig) -> io::Result<Self> {
-        check_server(config.server, config.listen)?;
+    pub fn start(options: RelayOptions) -> io::Result<Self> {
+        check_server(options.server, options.listen)?;
         let poll = Poll::new()?;
-        let switchboard = Switchboard::bind(config, poll.registry())?;
+        let switchboard = Switchboard::bind(options, poll.registry())?;
         let address = switchboard.local_addr()?;
         let shared = Arc::new(Shared::new(switchboard, &poll)?);
         // Made first, so that it stops one thread if the other fails to start.
@@ -136,10 +130,25 @@ impl Drop for Relay {
     }
 }
 
-impl RelayConfig {
-    /// The defaults, for these addresses and this link.
+impl RelayOptions {
+    /// Clients send to `listen`, where port 0 picks a free one. Each reaches `server` through `link`.
     pub fn new(listen: SocketAddr, server: SocketAddr, link: Link) -> Self {
         Self { listen, server, link, seed: 1, max_clients: 256, idle_timeout: Duration::from_secs(60) }
+    }
+
+    /// The nth client to appear gets `Luck::new(seed, n)`, counting from 1. The default is 1.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Packets from further clients are refused. The default is 256.
+    pub fn max_clients(self, max_clients: usize) -> Self {
+        Self { max_clients, ..self }
+    }
+
+    /// A client with no traffic either way for this long is forgotten. The default is a minute.
+    pub fn idle_timeout(self, idle_timeout: Duration) -> Self {
+        Self { idle_timeout, ..self }
     }
 }
 

@@ -9,7 +9,7 @@ use mio::net::UdpSocket;
 use mio::{Interest, Registry, Token};
 use socket2::SockRef;
 
-use super::{ClientStats, RelayConfig, RelayStats};
+use super::{ClientStats, RelayOptions, RelayStats};
 use crate::delay_line::{DelayLine, footprint};
 use crate::model::Model;
 use crate::{Counts, Direction, Luck};
@@ -26,7 +26,7 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
 pub(super) struct Switchboard {
-    config: RelayConfig,
+    options: RelayOptions,
     /// The switchboard's times count from here.
     epoch: Instant,
     listener: UdpSocket,
@@ -60,10 +60,10 @@ struct Held {
 }
 
 impl Switchboard {
-    pub fn bind(config: RelayConfig, registry: &Registry) -> io::Result<Self> {
+    pub fn bind(options: RelayOptions, registry: &Registry) -> io::Result<Self> {
         Ok(Self {
-            listener: open(config.listen, registry, LISTENER)?,
-            config,
+            listener: open(options.listen, registry, LISTENER)?,
+            options,
             epoch: Instant::now(),
             registry: registry.try_clone()?,
             clients: BTreeMap::new(),
@@ -136,7 +136,7 @@ impl Switchboard {
 
     /// UDP has no goodbye, so silence is the only sign that a client has left.
     pub fn forget_idle_clients(&mut self) {
-        let (now, timeout) = (self.now(), self.config.idle_timeout);
+        let (now, timeout) = (self.now(), self.options.idle_timeout);
         let is_idle =
             |_: &Token, client: &mut Client| client.held_bytes == 0 && now - client.last_active >= timeout;
         for (token, mut client) in self.clients.extract_if(.., is_idle) {
@@ -163,7 +163,7 @@ impl Switchboard {
         if let Some(&token) = self.tokens.get(&address) {
             return Some(token);
         }
-        if self.clients.len() >= self.config.max_clients {
+        if self.clients.len() >= self.options.max_clients {
             return None;
         }
         self.admit(address)
@@ -173,14 +173,14 @@ impl Switchboard {
 
     fn admit(&mut self, address: SocketAddr) -> io::Result<Token> {
         let token = Token(self.clients_ever + 1);
-        let socket = open(local_address_for(self.config.server), &self.registry, token)?;
-        socket.connect(self.config.server)?;
-        let luck = Luck::new(self.config.seed, token.0 as u64);
+        let socket = open(local_address_for(self.options.server), &self.registry, token)?;
+        socket.connect(self.options.server)?;
+        let luck = Luck::new(self.options.seed, token.0 as u64);
         let now = self.now();
         let client = Client {
             address,
             socket,
-            models: Direction::BOTH.map(|direction| Model::new(&self.config.link, direction, luck)),
+            models: Direction::BOTH.map(|direction| Model::new(&self.options.link, direction, luck)),
             counts: Default::default(),
             joined: now,
             last_active: now,

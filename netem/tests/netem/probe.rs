@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use backswing_netem::{Fate, Link, LinkError, Luck, MemoryNetwork, PacketFate, impair};
+use backswing_netem::{Link, LinkError, Luck, MemoryNetwork, PacketFate, impair};
 use quinn::udp::Transmit;
 use tokio::time::{Instant, sleep_until};
 
@@ -39,10 +39,7 @@ pub fn send(link: &Link, luck: Luck, len: usize, times: impl IntoIterator<Item =
 
 /// In milliseconds, or `None` for a packet that was dropped.
 pub fn delay(fate: &PacketFate) -> Option<f64> {
-    match fate.fate {
-        Fate::Delivered(delay) => Some(delay.as_nanos() as f64 / 1e6),
-        Fate::Dropped(_) => None,
-    }
+    fate.fate.delay().map(|delay| delay.as_nanos() as f64 / 1e6)
 }
 
 /// The delays of small packets sent at these milliseconds.

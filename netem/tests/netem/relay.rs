@@ -5,7 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::thread;
 use std::time::Duration;
 
-use backswing_netem::{Relay, RelayConfig, RelayStats};
+use backswing_netem::{Relay, RelayOptions, RelayStats};
 
 use crate::probe::{any_port, ms};
 
@@ -18,8 +18,8 @@ fn socket() -> UdpSocket {
     socket
 }
 
-fn config(server: &UdpSocket, link: &str) -> RelayConfig {
-    RelayConfig::new(any_port(), server.local_addr().unwrap(), link.parse().unwrap())
+fn options(server: &UdpSocket, link: &str) -> RelayOptions {
+    RelayOptions::new(any_port(), server.local_addr().unwrap(), link.parse().unwrap())
 }
 
 fn receive(socket: &UdpSocket) -> (Vec<u8>, SocketAddr) {
@@ -44,7 +44,7 @@ fn stats_when(relay: &Relay, ready: impl Fn(&RelayStats) -> bool) -> RelayStats 
 fn each_client_gets_its_own_replies() {
     for link in ["none", "delay=5ms,jitter=5ms"] {
         let server = socket();
-        let relay = Relay::start(config(&server, link)).unwrap();
+        let relay = Relay::start(options(&server, link)).unwrap();
         let clients: Vec<_> =
             (0..20u8).map(|number| (socket(), vec![number; 100 * usize::from(number)])).collect();
         for (client, payload) in &clients {
@@ -68,7 +68,7 @@ fn each_client_gets_its_own_replies() {
 #[test]
 fn the_link_applies_in_the_right_direction() {
     let (server, client) = (socket(), socket());
-    let relay = Relay::start(config(&server, "up.duplicate=100%,down.loss=100%")).unwrap();
+    let relay = Relay::start(options(&server, "up.duplicate=100%,down.loss=100%")).unwrap();
     client.send_to(b"hello", relay.local_addr()).unwrap();
     let (payload, from) = receive(&server);
     assert_eq!(receive(&server), (payload, from));
@@ -82,9 +82,8 @@ fn each_client_has_its_own_luck_and_a_seed_repeats_it() {
     // A client's first packet is at its link time zero, so its fate is fixed.
     let unlucky = |seed| {
         let server = socket();
-        let mut config = config(&server, "loss=50%");
-        config.seed = seed;
-        let relay = Relay::start(config).unwrap();
+        let options = options(&server, "loss=50%").seed(seed);
+        let relay = Relay::start(options).unwrap();
         let clients: Vec<_> = (0..24).map(|_| socket()).collect();
         for client in &clients {
             client.send_to(b"hello", relay.local_addr()).unwrap();
@@ -105,9 +104,8 @@ fn each_client_has_its_own_luck_and_a_seed_repeats_it() {
 #[test]
 fn clients_past_the_limit_are_refused() {
     let server = socket();
-    let mut config = config(&server, "none");
-    config.max_clients = 2;
-    let relay = Relay::start(config).unwrap();
+    let options = options(&server, "none").max_clients(2);
+    let relay = Relay::start(options).unwrap();
     let clients = [socket(), socket(), socket()];
     for client in &clients {
         client.send_to(b"hello", relay.local_addr()).unwrap();
@@ -118,9 +116,8 @@ fn clients_past_the_limit_are_refused() {
 #[test]
 fn a_quiet_client_is_forgotten_but_still_counted() {
     let (server, client) = (socket(), socket());
-    let mut config = config(&server, "none");
-    (config.max_clients, config.idle_timeout) = (1, Duration::ZERO);
-    let relay = Relay::start(config).unwrap();
+    let options = options(&server, "none").max_clients(1).idle_timeout(Duration::ZERO);
+    let relay = Relay::start(options).unwrap();
     for sent in 1..=2 {
         client.send_to(b"hello", relay.local_addr()).unwrap();
         assert_eq!(receive(&server).0, b"hello");
@@ -131,7 +128,7 @@ fn a_quiet_client_is_forgotten_but_still_counted() {
 #[test]
 fn one_clients_flood_is_bounded_and_leaves_room_for_others() {
     let (server, flooder, other) = (socket(), socket(), socket());
-    let relay = Relay::start(config(&server, "delay=1h")).unwrap();
+    let relay = Relay::start(options(&server, "delay=1h")).unwrap();
     for batch in 1..=275 {
         for _ in 0..8 {
             flooder.send_to(&[0; 8000], relay.local_addr()).unwrap();
@@ -148,7 +145,7 @@ fn one_clients_flood_is_bounded_and_leaves_room_for_others() {
 fn a_server_address_that_cannot_work_is_refused() {
     let free = socket().local_addr().unwrap();
     for server in [free, any_port()] {
-        let error = Relay::start(RelayConfig::new(free, server, Default::default())).unwrap_err();
+        let error = Relay::start(RelayOptions::new(free, server, Default::default())).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidInput);
     }
 }

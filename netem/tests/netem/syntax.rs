@@ -20,7 +20,7 @@ fn presets_stand_for_their_settings() {
         "delay=40ms,jitter=30ms,loss=3%,stall=200ms/4s",
         "delay=150ms",
     ];
-    for (preset, settings) in Link::PRESETS.into_iter().zip(settings) {
+    for (preset, settings) in Link::PRESETS.iter().copied().zip(settings) {
         assert_eq!(figures(preset), figures(settings), "{preset}");
         assert_eq!(preset.parse::<Link>().unwrap().is_impaired(), preset != "none");
     }

@@ -88,12 +88,6 @@ impl Decision {
         self.target.filter(|_| self.verdict == Verdict::Hit)
     }
 
-    /// The same decision, made [`Verdict::Void`]: the attacker was already out of the fight.
-    #[must_use]
-    pub fn voided(self) -> Self {
-        Self { verdict: Verdict::Void, ..self }
-    }
-
     /// What this decision's own geometry gives when it is tested afresh.
     #[must_use]
     pub fn judged_again(&self) -> Self {

@@ -1,6 +1,7 @@
 //! The files of a run: what their lines hold, and how they are written and read.
 
 mod game_value;
+pub mod names;
 mod reader;
 mod records;
 mod writer;

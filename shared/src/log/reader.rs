@@ -20,16 +20,22 @@ const MAX_OBJECT_BYTES: u64 = 4 << 20;
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum LogError {
     #[error("{path:?} is from an earlier run, and is never overwritten; choose another folder")]
+    #[non_exhaustive]
     Exists { path: PathBuf },
     #[error("can't write {path:?}: {cause}")]
+    #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
     #[error("the disk was too slow for {path:?}, which lacks {lines} lines")]
+    #[non_exhaustive]
     TooSlow { path: PathBuf, lines: u64 },
     #[error("can't read {path:?}: {cause}")]
+    #[non_exhaustive]
     Read { path: PathBuf, cause: io::Error },
     #[error("{path:?}, line {line}: {cause}")]
+    #[non_exhaustive]
     Damaged { path: PathBuf, line: usize, cause: String },
     #[error("{path:?} has format version {version}; this Backswing reads up to {LOG_VERSION}, so upgrade it")]
+    #[non_exhaustive]
     Newer { path: PathBuf, version: u32 },
 }
 
@@ -61,6 +67,7 @@ pub fn read_json<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<T, LogEr
 }
 
 /// The records of a log. A last line that a crash cut short is left out.
+#[derive(Debug)]
 pub struct Lines<T> {
     path: PathBuf,
     file: BufReader<File>,
@@ -78,12 +85,14 @@ pub struct Bookmark {
 
 impl<T> Lines<T> {
     /// Where the next record starts.
+    #[doc(hidden)]
     pub fn bookmark(&mut self) -> Result<Bookmark, LogError> {
         let offset = self.file.stream_position().map_err(LogError::reading(&self.path))?;
         Ok(Bookmark { offset, line: self.line })
     }
 
     /// Goes on from a place noted in the same file.
+    #[doc(hidden)]
     pub fn resumed_at(mut self, Bookmark { offset, line }: Bookmark) -> Result<Self, LogError> {
         self.file.seek(SeekFrom::Start(offset)).map_err(LogError::reading(&self.path))?;
         Ok(Self { line, ..self })

@@ -10,10 +10,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use backswing_host::internal::Probe;
-use backswing_host::{Host, HostEvent, HostLog, Server};
+use backswing_host::{Host, HostEvent, HostLog, Notice, Server};
 use backswing_netem::MemoryNetwork;
 use backswing_shared::internal::{Clock, QuicSetup, WhenFull};
-use backswing_shared::{FrameRecord, Game, Goodbye, Id, Identity, Invite, TICKS_PER_SECOND};
+use backswing_shared::{FrameRecord, Game, Goodbye, HitRecord, Id, Identity, Invite, TICKS_PER_SECOND};
 use tokio::sync::watch;
 use tokio::task::spawn_local;
 
@@ -37,6 +37,14 @@ struct Stage<G: Game> {
     cut_short: watch::Sender<bool>,
 }
 
+/// The host's side of a [`Run`], so far.
+#[derive(Default)]
+struct Records {
+    decisions: Vec<HitRecord>,
+    notices: Vec<Notice>,
+    frames: Vec<FrameRecord>,
+}
+
 impl Plan {
     /// The host is endpoint zero.
     fn setup(&self, endpoint: u64) -> QuicSetup {
@@ -48,12 +56,11 @@ impl Plan {
 
     fn open_log(&self) -> Result<Option<HostLog>, SimError> {
         let Some(folder) = &self.out else { return Ok(None) };
-        let log = HostLog::create_with(folder, WhenFull::Wait)?;
-        Ok(Some(if self.frames { log.with_frames()? } else { log }))
+        Ok(Some(HostLog::create_with(folder, WhenFull::Wait)?.frames(self.frames)?))
     }
 }
 
-pub(crate) async fn run<G: Game>(Sim { game, guests, mut plan }: Sim<G>) -> Result<Run, SimError> {
+pub(crate) async fn run<G: Game>(Sim { game, guests, mut plan }: Sim<G>) -> Result<Run<G>, SimError> {
     let (clock, network) = (Clock::start(), MemoryNetwork::new());
     let identity = Identity::from_parts([1; 32], [2; 16]).map_err(io::Error::other)?;
     let host = Host::new(game, plan.host.clone().simulated(plan.techniques));
@@ -71,20 +78,22 @@ pub(crate) async fn run<G: Game>(Sim { game, guests, mut plan }: Sim<G>) -> Resu
         .map(|(number, guest)| spawn_local(seat::play(stage.clone(), number, guest)))
         .collect();
 
-    let mut run = Run { decisions: Vec::new(), notices: Vec::new(), frames: Vec::new(), guests: Vec::new() };
+    let mut records = Records::default();
     let is_over = || clock.now() >= stage.plan.duration || *stage.cut_short.borrow();
     while !(is_over() && tasks.iter().all(|task| task.is_finished())) {
         stage.plan.host_pauses.around(clock, server.tick()).await;
         let host = server.host();
-        stage.take_tick(host, log.as_mut(), &mut run)?;
+        stage.take_tick(host, log.as_mut(), &mut records)?;
         if let Some(progress) = progress.as_mut().filter(|_| host.tick().0.is_multiple_of(TICKS_PER_SECOND))
             && !progress(clock.now())
         {
             stage.cut_short.send_replace(true);
         }
     }
-    server.close(Goodbye::MatchOver).await;
+    let game = server.close(Goodbye::MatchOver).await.into_game();
     log.map_or(Ok(()), HostLog::finish)?;
+    let Records { decisions, notices, frames } = records;
+    let mut run = Run { game, decisions, notices, frames, guests: Vec::new() };
     for task in tasks {
         // A pilot's failed assertion is the test's own.
         run.guests.push(task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?);
@@ -97,19 +106,19 @@ impl<G: Game> Stage<G> {
         &self,
         host: &mut Host<G>,
         mut log: Option<&mut HostLog>,
-        run: &mut Run,
+        records: &mut Records,
     ) -> Result<(), SimError> {
         self.truth.borrow_mut().push(host.present());
         log.iter_mut().for_each(|log| log.record_tick(host));
         let keep = self.plan.keep_records;
         if keep && self.plan.frames {
-            run.frames.push(FrameRecord::of_host::<G>(&host.view_at(host.tick().time())));
+            records.frames.push(FrameRecord::of_host::<G>(&host.view_at(host.tick().time())));
         }
         while let Some(event) = host.poll_event() {
             log.iter_mut().for_each(|log| log.record(&event));
             match event {
-                HostEvent::Decided(record) if keep => run.decisions.push(record),
-                HostEvent::Noticed(notice) if keep => run.notices.push(notice),
+                HostEvent::Decided(record) if keep => records.decisions.push(record),
+                HostEvent::Noticed(notice) if keep => records.notices.push(notice),
                 HostEvent::WorldTooLarge(error) => return Err(error.into()),
                 HostEvent::Probe(probe) => {
                     let (Probe::Arrived { player, .. }

@@ -1,18 +1,19 @@
 //! One simulated guest's task: joining, playing, and being measured.
 
 use std::cell::RefCell;
+use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 use std::time::Duration;
 
 use backswing_guest::internal::Rigging;
-use backswing_guest::{Client, Frame, GuestEvent, GuestHandle, GuestLog, Pilot};
-use backswing_netem::{Intervention, Link, LinkControl, Luck, impair};
+use backswing_guest::{Client, Frame, GuestEvent, GuestHandle, GuestLog, Pilot, SendError};
+use backswing_netem::{Intervention, LinkControl, Luck, impair};
 use backswing_shared::internal::{Clock, WhenFull};
 use backswing_shared::{Game, Goodbye, HostTime, Id};
 
 use super::Stage;
-use crate::guest::Interceptor;
+use crate::guest::{Cue, Interceptor};
 use crate::meter::Meter;
 use crate::pause::Pauses;
 use crate::{GuestRun, SimError, SimGuest, SimSummary};
@@ -21,7 +22,7 @@ pub(super) async fn play<G: Game>(
     stage: Rc<Stage<G>>,
     number: u64,
     guest: SimGuest<G>,
-) -> Result<GuestRun, SimError> {
+) -> Result<GuestRun<G>, SimError> {
     let played = play_guest(&stage, number, guest).await;
     if played.is_err() {
         stage.cut_short.send_replace(true);
@@ -33,7 +34,7 @@ async fn play_guest<G: Game>(
     stage: &Stage<G>,
     number: u64,
     guest: SimGuest<G>,
-) -> Result<GuestRun, SimError> {
+) -> Result<GuestRun<G>, SimError> {
     let (plan, clock) = (&stage.plan, stage.clock);
     stage.until(guest.joins_at).await;
     let socket = stage.network.bind(SocketAddr::new(Ipv4Addr::LOCALHOST.into(), 0))?;
@@ -49,17 +50,11 @@ async fn play_guest<G: Game>(
         token: u128::from(number).to_le_bytes(),
         keep_datagram: guest.keep_datagram,
     };
-    let joining = Client::join_rigged(&stage.invite, options, move |_| Ok(socket.clone().into()), rigging);
+    let joining = Client::join_rigged(&stage.invite, options, socket.into(), rigging);
     let client = guest.pauses.around(clock, joining).await.map_err(|cause| SimError::Join { name, cause })?;
     let handle = client.handle();
-    let mut log = plan
-        .out
-        .as_ref()
-        .map(|out| GuestLog::create_with(out, &handle.name(), WhenFull::Wait))
-        .transpose()?;
-    if plan.frames {
-        log = log.map(GuestLog::with_frames).transpose()?;
-    }
+    let open = |out| GuestLog::create_with(out, &handle.name(), WhenFull::Wait)?.frames(plan.frames);
+    let mut log = plan.out.as_deref().map(open).transpose()?;
 
     let meter = RefCell::new(Meter::default());
     let run = GuestRun::new(link.clone());
@@ -75,7 +70,7 @@ async fn play_guest<G: Game>(
     };
     let ending = tokio::select! {
         biased;
-        never = change_links(clock, &link, guest.link_changes) => match never {},
+        Err(error) = follow_cues(clock, guest.cues, &link, &handle) => return Err(error.into()),
         ending = guest.pauses.around(clock, playing) => ending,
     };
 
@@ -112,15 +107,13 @@ fn intercept(link: &LinkControl, clock: Clock, pauses: [Pauses; 2], mut chosen: 
     });
 }
 
-enum Never {}
-
 /// A window's loop, if the guest has one.
 async fn draw<G: Game>(
     stage: &Stage<G>,
     handle: &GuestHandle<G>,
     meter: &RefCell<Meter>,
     rate: Option<f64>,
-) -> Never {
+) -> Infallible {
     let Some(rate) = rate else { return std::future::pending().await };
     loop {
         let now = stage.clock.now();
@@ -132,12 +125,20 @@ async fn draw<G: Game>(
     }
 }
 
-async fn change_links(clock: Clock, control: &LinkControl, changes: Vec<(Duration, Link)>) -> Never {
-    for (at, link) in changes {
+async fn follow_cues<G: Game>(
+    clock: Clock,
+    cues: Vec<(Duration, Cue<G>)>,
+    link: &LinkControl,
+    guest: &GuestHandle<G>,
+) -> Result<(), SendError> {
+    for (at, cue) in cues {
         clock.sleep_until(at).await;
-        control.set_link(link);
+        match cue {
+            Cue::ChangeLink(next) => link.set_link(next),
+            Cue::Send(message) => guest.send(message)?,
+        }
     }
-    std::future::pending().await
+    Ok(())
 }
 
 /// Stands between a client and its pilot, and notes all that passes.
@@ -146,7 +147,7 @@ struct Measured<'a, G: Game> {
     pilot: Box<dyn Pilot<G>>,
     /// Absent when a window's loop draws the frames.
     meter: Option<&'a RefCell<Meter>>,
-    run: GuestRun,
+    run: GuestRun<G>,
 }
 
 impl<G: Game> Pilot<G> for Measured<'_, G> {
@@ -155,7 +156,7 @@ impl<G: Game> Pilot<G> for Measured<'_, G> {
         if let Some(meter) = self.meter {
             meter.borrow_mut().measure(now, frame, &self.stage.truth.borrow());
         }
-        self.run.id = frame.me.id;
+        (self.run.id, self.run.player) = (frame.me.id, Some(frame.player.clone()));
         self.stage
             .ledgers
             .borrow_mut()
@@ -174,6 +175,9 @@ impl<G: Game> Pilot<G> for Measured<'_, G> {
             GuestEvent::Ruled(ruling) => {
                 self.run.rulings.push((self.stage.clock.now().into(), ruling.clone()))
             }
+            GuestEvent::Message(message) => {
+                self.run.messages.push((self.stage.clock.now().into(), message.clone()))
+            }
             GuestEvent::Received(arrival) => self.run.arrivals.push(*arrival),
             GuestEvent::Drew(frame) => self.run.frames.push(frame.clone()),
             _ => {}
@@ -182,10 +186,12 @@ impl<G: Game> Pilot<G> for Measured<'_, G> {
     }
 }
 
-impl GuestRun {
+impl<G: Game> GuestRun<G> {
     fn new(link: LinkControl) -> Self {
         Self {
             id: Id::default(),
+            player: None,
+            messages: Vec::new(),
             summary: SimSummary::default(),
             attacks: Vec::new(),
             threats: Vec::new(),

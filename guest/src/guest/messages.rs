@@ -1,0 +1,122 @@
+//! What comes in between steps: connections, and the host's messages.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use backswing_shared::internal::{Hello, Malformed, ToGuest, ToHost, Welcome, clean_name, unpack};
+use backswing_shared::{Channel, Game, HostTime, MAX_ENTITIES, Span};
+
+use super::{Guest, ProtocolError, Stage};
+use crate::GuestEvent;
+use crate::outbox::push_bounded;
+use crate::play::{Play, Table};
+
+/// How many of the game's events may wait for their moment.
+const MAX_EVENTS_AHEAD: usize = 4096;
+
+impl<G: Game> Guest<G> {
+    /// Starts on a new connection. Until the host answers, frames show the last one's picture.
+    pub fn handle_connect(&mut self) {
+        self.handle_disconnect();
+        self.first_step = self.play.as_ref().map_or(self.first_step, Play::next_step);
+        let (game, name) = (G::NAME.to_owned(), self.options.name.clone());
+        self.tell(&ToHost::Hello(Hello { game, name, token: self.token, first_step: self.first_step }));
+    }
+
+    /// Takes the failure of a connection. Steps stop, and messages wait for the next one.
+    pub fn handle_disconnect(&mut self) {
+        self.stage = Stage::Knocking;
+        self.out.transmits.clear();
+    }
+
+    /// Takes one whole message. After an error, close the connection.
+    pub fn handle_message(
+        &mut self,
+        now: Duration,
+        channel: Channel,
+        bytes: &[u8],
+    ) -> Result<(), ProtocolError> {
+        let now = self.note_time(now);
+        let handled = match channel {
+            _ if !self.message_rate.spend(HostTime::START + now, 1) => {
+                Err(Malformed("messages faster than any game needs"))
+            }
+            Channel::Datagram => self.handle_datagram(now, bytes),
+            Channel::Reliable => unpack(bytes).and_then(|message| self.handle_reliable(message)),
+        };
+        handled.map_err(|Malformed(cause)| ProtocolError(cause))
+    }
+
+    fn handle_datagram(&mut self, now: Span, bytes: &[u8]) -> Result<(), Malformed> {
+        // A snapshot can overtake the welcome. The next one will do as well.
+        let Some(table) = self.table() else { return Ok(()) };
+        let Some(whole) = table.snapshots.handle_datagram(now, bytes)? else { return Ok(()) };
+        if !self.snapshot_rate.spend(HostTime::START + now, 1) {
+            return Err(Malformed("snapshots faster than it can tick"));
+        }
+        self.out.figures.snapshots_received += 1;
+        if !whole.is_newest {
+            return Ok(());
+        }
+        let head = &whole.head;
+        self.note_applied(head.next_step.since(self.first_step).saturating_sub(head.dropped_steps));
+        if let Some(table) = self.table.take() {
+            let resumed = (self.first_step, self.earlier_view);
+            self.play = Some(Play::new(now, table, whole, resumed, &self.options, &mut self.out));
+        } else if let Some(play) = &mut self.play {
+            play.handle_snapshot(now, whole, now < self.backlog_until, &mut self.out);
+        }
+        Ok(())
+    }
+
+    fn handle_reliable(&mut self, message: ToGuest<G>) -> Result<(), Malformed> {
+        match (message, self.table()) {
+            (ToGuest::Welcome(welcome), None) => self.sit_down(welcome),
+            (ToGuest::Welcome(_), _) | (_, None) => return Err(Malformed("a welcome out of turn")),
+            (ToGuest::Roster(id, name), Some(table)) => {
+                let names = Arc::make_mut(&mut table.names);
+                names.remove(&id);
+                names.extend(name.map(|name| (id, clean_name(&name))));
+                if names.len() > MAX_ENTITIES {
+                    return Err(Malformed("more names than a world can hold"));
+                }
+            }
+            (ToGuest::Event(tick, event), Some(table)) => {
+                push_bounded(&mut table.events, (tick, event), MAX_EVENTS_AHEAD);
+            }
+            (ToGuest::Ruling(ruling), Some(&mut Table { id, .. })) => self.out.ruled(id, ruling),
+            (ToGuest::Game(message), _) => self.out.events.push_back(GuestEvent::Message(message)),
+            (ToGuest::Farewell(applied), _) => {
+                self.note_applied(applied);
+                self.stage = Stage::Gone;
+            }
+        }
+        Ok(())
+    }
+
+    fn sit_down(&mut self, Welcome { id, name, tuning, level }: Welcome<G::Level>) {
+        self.name = clean_name(&name);
+        if let Some(earlier) = self.play.take() {
+            self.earlier_view = Some(earlier.view());
+            let mut in_doubt = earlier.unconfirmed();
+            in_doubt.dropped_steps = in_doubt.until_step.since(in_doubt.from_step);
+            self.out.events.push_back(GuestEvent::Corrected(in_doubt));
+        }
+        self.earlier_applied = self.out.figures.steps_applied;
+        self.table = Some(Table::new(id, tuning, level));
+        self.stage = Stage::Seated;
+        self.out.events.push_back(GuestEvent::Joined { id, name: self.name.clone() });
+        self.out.transmits.extend(self.unsent.drain(..).map(|message| (Channel::Reliable, message)));
+    }
+
+    /// This connection's table, once the host has welcomed us.
+    fn table(&mut self) -> Option<&mut Table<G>> {
+        let in_play = self.play.as_mut().map(|play| &mut play.table);
+        self.table.as_mut().or(in_play).filter(|_| self.stage != Stage::Knocking)
+    }
+
+    fn note_applied(&mut self, on_this_connection: u32) {
+        let applied = &mut self.out.figures.steps_applied;
+        *applied = (self.earlier_applied + u64::from(on_this_connection)).max(*applied);
+    }
+}

@@ -1,0 +1,260 @@
+//! The guest's core. It does no I/O and reads no clock.
+
+mod messages;
+
+use std::time::Duration;
+
+use backswing_shared::internal::{Allowance, MAX_MESSAGE_UP, ToHost, pack};
+use backswing_shared::{Channel, Game, HostTime, Playout, Prediction, Span, Step};
+use bytes::Bytes;
+
+use crate::outbox::Outbox;
+use crate::play::{Play, Table};
+use crate::step_clock::PAUSE;
+use crate::{Figures, Frame, GuestEvent, GuestOptions, Readings};
+
+/// After a pause, what arrives within this time had been waiting for us.
+const BACKLOG_TIME: Span = Span::ms(50);
+
+/// How many of the game's messages may wait for a seat.
+const MAX_UNSENT: usize = 256;
+
+/// Several times what the busiest honest host sends, with room for all that a stall can hold.
+const MESSAGES_PER_SECOND: i64 = 20_000;
+const SNAPSHOTS_PER_SECOND: i64 = 250;
+const BURST_SECONDS: i64 = 5;
+
+/// One player's end of a match.
+///
+/// [`Client`](crate::Client) runs one over QUIC. To run one over anything else:
+///
+/// 1. Call [`handle_connect`](Self::handle_connect) for each new connection, and
+///    [`handle_message`](Self::handle_message) for each of its messages, as it arrives.
+/// 2. At [`next_step`](Self::next_step), and for as long as [`poll_step`](Self::poll_step) gives
+///    a frame, call [`step`](Self::step) with the player's input.
+/// 3. Call [`frame`](Self::frame) whenever you draw, at any rate.
+/// 4. Drain [`poll_transmit`](Self::poll_transmit) and [`poll_event`](Self::poll_event).
+///
+/// `now` is the time since any fixed moment. It needs no agreement with the host's clock.
+///
+/// # Example
+///
+/// A host and a guest with no network between them:
+///
+/// ```
+/// # use backswing_shared::internal::{Keys, Tag};
+/// use std::time::Duration;
+///
+/// use backswing_guest::{Guest, GuestOptions};
+/// use backswing_host::{Host, HostOptions, Transmit};
+///
+/// let mut host = Host::new(Tag::default(), HostOptions::default());
+/// let mut guest = Guest::<Tag>::new(GuestOptions::default(), [7; 16]);
+/// let peer = host.handle_connect(Duration::ZERO);
+/// guest.handle_connect();
+///
+/// for now in (0..1000).map(Duration::from_millis) {
+///     while guest.poll_step(now).is_some() {
+///         guest.step(now, Keys { run: 1, tag: false });
+///     }
+///     while let Some((channel, bytes)) = guest.poll_transmit() {
+///         host.handle_message(now, peer, channel, &bytes);
+///     }
+///     host.advance(now);
+///     while let Some(Transmit::Message(_, channel, bytes)) = host.poll_transmit() {
+///         guest.handle_message(now, channel, &bytes)?;
+///     }
+/// }
+/// let (_, runner) = host.world().players().next().unwrap();
+/// assert!(runner.to_px()[0] > 200.0);
+/// # Ok::<(), backswing_guest::ProtocolError>(())
+/// ```
+pub struct Guest<G: Game> {
+    pub(crate) options: GuestOptions,
+    token: [u8; 16],
+    name: String,
+    stage: Stage,
+    /// From the host's welcome until the first snapshot, which hands it to `play`.
+    table: Option<Table<G>>,
+    play: Option<Play<G>>,
+    /// The first step of this connection.
+    first_step: Step,
+    /// What earlier connections got to.
+    earlier_view: Option<HostTime>,
+    earlier_applied: u64,
+    /// The game's messages, while there is no seat to send them from.
+    unsent: Vec<Bytes>,
+    last_call: Span,
+    backlog_until: Span,
+    message_rate: Allowance,
+    snapshot_rate: Allowance,
+    out: Outbox<G::Message>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Knocking,
+    Seated,
+    Leaving,
+    Gone,
+}
+
+/// The host sent something that no host of this version would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the host sent {0}")]
+pub struct ProtocolError(pub(crate) &'static str);
+
+/// Why a message of the game's own was not taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// It has this many bytes, which is too many.
+    #[error("a message of {0} bytes is over the limit of {MAX_MESSAGE_UP}")]
+    TooLarge(usize),
+    /// The guest is still joining, and can hold no more.
+    #[error("{MAX_UNSENT} messages are already waiting for the host to answer")]
+    TooManyWaiting,
+    /// The guest is leaving, or its match has ended.
+    #[error("the match has ended for this guest")]
+    Ended,
+}
+
+impl<G: Game> Guest<G> {
+    /// A guest that has yet to connect. Make `token` up at random: whoever shows it to the host
+    /// gets this guest's player.
+    pub fn new(options: GuestOptions, token: [u8; 16]) -> Self {
+        Self {
+            name: options.name.clone(),
+            options,
+            token,
+            stage: Stage::Knocking,
+            table: None,
+            play: None,
+            first_step: Step(0),
+            earlier_view: None,
+            earlier_applied: 0,
+            unsent: Vec::new(),
+            last_call: Span::ZERO,
+            backlog_until: Span::ZERO,
+            message_rate: Allowance::new(MESSAGES_PER_SECOND, MESSAGES_PER_SECOND * BURST_SECONDS),
+            snapshot_rate: Allowance::new(SNAPSHOTS_PER_SECOND, SNAPSHOTS_PER_SECOND * BURST_SECONDS),
+            out: Outbox::new(),
+        }
+    }
+
+    /// When [`poll_step`](Self::poll_step) next has something to do. Nothing, before the first snapshot.
+    pub fn next_step(&self) -> Option<Duration> {
+        let play = self.play.as_ref().filter(|_| matches!(self.stage, Stage::Seated | Stage::Leaving))?;
+        Some(play.next_due().to_duration())
+    }
+
+    /// If a step is due, the frame for it to act on. That is the last one that you drew, or a new
+    /// one if you aren't drawing.
+    pub fn poll_step(&mut self, now: Duration) -> Option<Frame<G>> {
+        let is_due = self.next_step().is_some_and(|due| due <= now);
+        let now = self.note_time(now);
+        let play = self.play.as_mut().filter(|_| is_due)?;
+        if self.stage == Stage::Leaving {
+            play.send_the_rest(now, &mut self.out);
+            return None;
+        }
+        play.frame_for_step(now, &mut self.out)
+    }
+
+    /// Makes the step that [`poll_step`](Self::poll_step) offered. Your player moves at once.
+    pub fn step(&mut self, now: Duration, input: G::Input) {
+        if let (Stage::Seated, Some(play)) = (self.stage, &mut self.play) {
+            play.step(now.into(), input, &mut self.out);
+        }
+    }
+
+    /// What to draw now. Nothing, before the first snapshot.
+    pub fn frame(&mut self, now: Duration) -> Option<Frame<G>> {
+        self.play.as_mut()?.frame_for_screen(now.into(), &mut self.out)
+    }
+
+    /// Sends a reliable message to the game on the host. While the guest is joining or
+    /// reconnecting, it waits. One that is on its way when a connection fails may be lost.
+    pub fn send(&mut self, message: G::Message) -> Result<(), SendError> {
+        let bytes = pack(&ToHost::Game(message));
+        match self.stage {
+            _ if bytes.len() > MAX_MESSAGE_UP => return Err(SendError::TooLarge(bytes.len())),
+            Stage::Knocking if self.unsent.len() == MAX_UNSENT => return Err(SendError::TooManyWaiting),
+            Stage::Knocking => self.unsent.push(bytes),
+            Stage::Seated => self.out.transmits.push_back((Channel::Reliable, bytes)),
+            Stage::Leaving | Stage::Gone => return Err(SendError::Ended),
+        }
+        Ok(())
+    }
+
+    /// Stops stepping, and asks the host for the last verdicts. Go on polling until
+    /// [`has_left`](Self::has_left), or until you tire of waiting.
+    pub fn leave(&mut self) {
+        if let (Stage::Seated, Some(play)) = (self.stage, &self.play) {
+            self.tell(&ToHost::Leaving(play.next_step()));
+            self.stage = Stage::Leaving;
+        } else if self.stage != Stage::Leaving {
+            self.stage = Stage::Gone;
+        }
+    }
+
+    /// Whether there is nothing more to wait for, after [`leave`](Self::leave).
+    pub fn has_left(&self) -> bool {
+        self.stage == Stage::Gone
+    }
+
+    /// The next message to send.
+    pub fn poll_transmit(&mut self) -> Option<(Channel, Bytes)> {
+        self.out.transmits.pop_front()
+    }
+
+    /// The next thing that happened. Events wait until they are polled, so poll them all.
+    pub fn poll_event(&mut self) -> Option<GuestEvent<G::Message>> {
+        self.out.events.pop_front()
+    }
+
+    /// The name that the host gave us, or until then the one that we ask for.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The counts so far.
+    pub fn figures(&self) -> &Figures {
+        &self.out.figures
+    }
+
+    /// How things stand. Nothing, before the first snapshot.
+    pub fn readings(&self, now: Duration) -> Option<Readings> {
+        Some(self.play.as_ref()?.readings(now.into()))
+    }
+
+    /// Changes the playout rule during play. The drawing clock slews to the new target.
+    pub fn set_playout(&mut self, playout: Playout) {
+        self.options.playout = Some(playout);
+        self.play.iter_mut().for_each(|play| play.set_playout(playout));
+    }
+
+    /// Changes the prediction mode during play.
+    pub fn set_prediction(&mut self, prediction: Prediction) {
+        self.options.prediction = prediction;
+        self.play.iter_mut().for_each(|play| play.set_prediction(prediction));
+    }
+
+    /// The driver has stopped, so nothing more can be sent.
+    pub(crate) fn handle_end(&mut self) {
+        self.stage = Stage::Gone;
+    }
+
+    fn tell(&mut self, message: &ToHost<G::Message>) {
+        self.out.transmits.push_back((Channel::Reliable, pack(message)));
+    }
+
+    /// We are called on every step, so a long gap between calls means that we were paused.
+    fn note_time(&mut self, now: Duration) -> Span {
+        let now = Span::from(now);
+        if now - std::mem::replace(&mut self.last_call, now) > PAUSE {
+            self.backlog_until = now + BACKLOG_TIME;
+        }
+        now
+    }
+}
