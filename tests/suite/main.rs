@@ -5,6 +5,7 @@
 
 mod chaos;
 mod compare;
+mod dependencies;
 mod efficiency;
 mod example;
 mod executables;
@@ -23,6 +24,7 @@ mod playout;
 mod prediction;
 mod process;
 mod quic;
+mod samples;
 mod tag;
 mod venue;
 mod verdicts;
@@ -31,3 +33,4 @@ mod window;
 #[cfg(all(feature = "window", target_os = "linux"))]
 mod window_desktop;
 mod window_film;
+mod wire_sample;
