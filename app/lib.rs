@@ -26,3 +26,8 @@ mod stop;
 mod terminal;
 #[cfg(feature = "window")]
 pub mod window;
+
+/// So that `cargo test` compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

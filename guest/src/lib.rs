@@ -32,6 +32,9 @@ pub use log::GuestLog;
 pub use options::GuestOptions;
 pub use thread::{GuestBuilder, GuestThread, PlayError};
 
+backswing_shared::opaque_debug!(Client<G>, Frame<G>, Guest<G>, GuestLog);
+backswing_shared::opaque_debug!(GuestBuilder<G>, GuestHandle<G>, GuestThread<G>);
+
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {

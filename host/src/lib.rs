@@ -30,6 +30,8 @@ pub use options::{HostOptions, MAX_GUESTS};
 pub use server::Server;
 pub use thread::{HostBuilder, HostThread, StartError};
 
+backswing_shared::opaque_debug!(Host<G>, HostBuilder<G>, HostLog, HostThread<G>, Server<G>);
+
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {

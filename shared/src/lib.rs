@@ -25,6 +25,7 @@ mod identity;
 mod invite;
 mod lock;
 mod log;
+mod opaque;
 mod quic;
 mod settings;
 mod snapshot;
@@ -54,6 +55,8 @@ pub use time::{DurationError, HostTime, Span, Step, TICKS_PER_SECOND, Tick, pars
 pub use view::{Move, View};
 pub use wire::{Channel, Goodbye, Ruling};
 pub use world::World;
+
+opaque_debug!(Identity, World<G>);
 
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]

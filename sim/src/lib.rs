@@ -35,6 +35,8 @@ pub use outcome::{GuestRun, Percentiles, Run, SimError, SimSummary};
 pub use sim::Sim;
 pub use steps::StepTimes;
 
+backswing_shared::opaque_debug!(Sim<G>, SimGuest<G>);
+
 /// For Backswing's own benchmarks. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {
