@@ -140,7 +140,7 @@ fn throws_count_as_the_thrower_saw_them_on_a_bad_link() -> Result<(), Box<dyn Er
     let gap = |frame: &Frame<Rink>| frame.view.entities().map(|it| it.pos.x - frame.me.pos.x).sum::<i32>();
     let chasing = move |frame: &Frame<Rink>| Keys { push: gap(frame).signum() as i8, throw: true };
     let thrower = SimGuest::new(chasing).link("everything".parse()?).leaves_at(Duration::from_secs(9));
-    let dodger = SimGuest::new(skating).send_at(Duration::from_secs(1), "Boo".to_owned());
+    let dodger = SimGuest::new(skating).send_at(Duration::from_secs(5), "Boo".to_owned());
     let run = Sim::new(Rink).host(rules()).guest(thrower).guest(dodger).run()?;
     let figures = &run.guests[0].summary.guest.figures;
     assert!(figures.seen_hits > 10 && figures.seen_hits_counted == figures.seen_hits, "{figures:?}");

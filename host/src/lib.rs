@@ -36,4 +36,5 @@ backswing_shared::opaque_debug!(Host<G>, HostBuilder<G>, HostLog, HostThread<G>,
 #[doc(hidden)]
 pub mod internal {
     pub use crate::events::Probe;
+    pub use crate::server::Part;
 }

@@ -13,7 +13,7 @@ type Tap = Box<dyn FnMut(&PacketFate) + Send>;
 
 /// Something to do at a given time.
 pub(crate) enum Cue<G: Game> {
-    ChangeLink(Link),
+    ChangeLink(Box<Link>),
     Send(G::Message),
 }
 
@@ -100,7 +100,7 @@ impl<G: Game> SimGuest<G> {
 
     /// Gives it another link from `at` on.
     pub fn change_link(self, at: Duration, link: Link) -> Self {
-        self.cue(at, Cue::ChangeLink(link))
+        self.cue(at, Cue::ChangeLink(Box::new(link)))
     }
 
     /// Sends a reliable message to the game on the host, `at` that time or as soon as it has joined.

@@ -1,11 +1,10 @@
 //! How a host's cost grows. The host runs in this process, so that each tick can be timed.
 
-use std::future::poll_fn;
-use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use backswing_arena::{Arena, Scene};
+use backswing_host::internal::Part;
 use backswing_host::{Happening, Host, HostEvent, HostOptions, Server};
 use backswing_shared::{Identity, Socket, Tuning, parse_duration};
 use clap::Args;
@@ -48,13 +47,14 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
         "Tick p50, ms",
         "p99",
         "max",
+        "With sending, p99",
         "Share of a core",
     ];
     print_table(header, rows.collect::<anyhow::Result<Vec<_>>>()?);
     Ok(())
 }
 
-async fn measure((guests, creatures): (u16, u16), duration: Duration) -> anyhow::Result<[String; 8]> {
+async fn measure((guests, creatures): (u16, u16), duration: Duration) -> anyhow::Result<[String; 9]> {
     let host =
         Host::new(Arena::new(Scene::Swarm(creatures), 1), HostOptions::default().max_guests(guests.into()));
     let identity = Identity::generate()?;
@@ -70,20 +70,23 @@ async fn measure((guests, creatures): (u16, u16), duration: Duration) -> anyhow:
     Ticks::run(&mut server, SETTLING).await?;
 
     let (started, cpu) = (Instant::now(), ThreadTime::now());
-    let Ticks { mut work, run, rate_cuts } = Ticks::run(&mut server, duration).await?;
+    let Ticks { mut work, mut with_sending, run, rate_cuts } = Ticks::run(&mut server, duration).await?;
     let (elapsed, cpu) = (started.elapsed(), cpu.elapsed());
     ensure!(server.host().guests().count() == usize::from(guests), "a guest was lost");
     work.sort();
-    let percentile =
-        |percent: usize| format!("{:.2}", work[(work.len() - 1) * percent / 100].as_secs_f64() * 1e3);
+    with_sending.sort();
+    let percentile = |times: &[Duration], percent: usize| {
+        format!("{:.2}", times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3)
+    };
     Ok([
         format!("{guests} / {creatures}"),
         format!("{:.1}", f64::from(run) / elapsed.as_secs_f64()),
         (run as usize).saturating_sub(work.len()).to_string(),
         rate_cuts.to_string(),
-        percentile(50),
-        percentile(99),
-        percentile(100),
+        percentile(&work, 50),
+        percentile(&work, 99),
+        percentile(&work, 100),
+        percentile(&with_sending, 99),
         format!("{:.3}", cpu.div_duration_f64(elapsed)),
     ])
 }
@@ -92,6 +95,7 @@ async fn measure((guests, creatures): (u16, u16), duration: Duration) -> anyhow:
 struct Ticks {
     /// The CPU time of each wake-up. A late tick shares one with the next.
     work: Vec<Duration>,
+    with_sending: Vec<Duration>,
     /// Without any that the host skipped.
     run: u32,
     /// Times that a guest was put on fewer snapshots, which would make the host's work lighter.
@@ -103,7 +107,12 @@ impl Ticks {
         let (started, mut ticks) = (Instant::now(), Self::default());
         while ticks.work.is_empty() || started.elapsed() < duration {
             let before = server.host().tick();
-            ticks.work.push(own_cpu_time(server.tick()).await);
+            let (mut playing, mut sending) = (ThreadTime::now(), ThreadTime::now());
+            let note =
+                |part| *(if part == Part::Playing { &mut playing } else { &mut sending }) = ThreadTime::now();
+            server.tick_in_parts(note).await;
+            ticks.work.push(sending.duration_since(playing));
+            ticks.with_sending.push(playing.elapsed());
             ticks.run += server.host().tick().since(before);
             let full_rate = Tuning::Classic.snapshot_rate();
             while let Some(event) = server.host().poll_event() {
@@ -120,17 +129,4 @@ impl Ticks {
         }
         Ok(ticks)
     }
-}
-
-/// Leaves out quinn's tasks, which run on the same thread while `work` waits.
-async fn own_cpu_time(work: impl Future<Output = ()>) -> Duration {
-    let (mut work, mut spent) = (pin!(work), Duration::ZERO);
-    poll_fn(|context| {
-        let started = ThreadTime::now();
-        let progress = work.as_mut().poll(context);
-        spent += started.elapsed();
-        progress
-    })
-    .await;
-    spent
 }

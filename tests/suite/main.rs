@@ -25,6 +25,7 @@ mod prediction;
 mod process;
 mod quic;
 mod samples;
+mod server;
 mod tag;
 mod venue;
 mod verdicts;

@@ -117,6 +117,7 @@ fn strangers_learn_nothing_time_out_and_cannot_flood_the_log_or_delay_a_tick() {
         );
         assert!(silent.read_datagram().await.is_err() && silent.stats().frame_rx.stream == 0);
         assert_eq!(mute.goodbye().await, Some(Goodbye::Misbehaved));
+        assert_eq!(goodbye_in(&silent.closed().await), Some(Goodbye::TooSlow));
         venue.refusal("prove the secret in time").await;
         venue.refusal("never said hello").await;
 

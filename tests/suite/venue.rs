@@ -53,7 +53,7 @@ pub struct Venue {
     pub invite: Invite,
     pub address: SocketAddr,
     events: Rc<RefCell<Vec<HostEvent>>>,
-    server: JoinHandle<()>,
+    pub server: JoinHandle<()>,
 }
 
 impl Venue {
@@ -62,7 +62,16 @@ impl Venue {
         options: HostOptions,
         each_tick: impl FnMut(&mut World<Tag>) + Send + 'static,
     ) -> Self {
-        let (socket, identity) = (net.bind(0), Identity::generate().unwrap());
+        Self::open_on(net, net.bind(0), options, each_tick)
+    }
+
+    pub fn open_on(
+        net: &Net,
+        socket: Socket,
+        options: HostOptions,
+        each_tick: impl FnMut(&mut World<Tag>) + Send + 'static,
+    ) -> Self {
+        let identity = Identity::generate().unwrap();
         let mut server = Server::new(Host::new(Tag::new(each_tick), options), socket, &identity).unwrap();
         let (address, events) = (server.local_address().unwrap(), Rc::new(RefCell::new(Vec::new())));
         let log = events.clone();

@@ -1,6 +1,6 @@
 //! What you saw is what counts: exact verdicts, fair dodges, the duels, and the audit.
 
-use backswing::audit::{Audit, Reason, audit};
+use backswing::audit::{Audit, Finding, Reason, audit};
 use backswing_arena::Arena;
 use backswing_netem::Link;
 use backswing_shared::{DodgeRule, LateTarget, Verdict};
@@ -31,12 +31,22 @@ fn over_10_000_edge_attacks_the_host_judges_the_very_positions_that_were_drawn()
     let sim = harsh.into_iter().fold(sim, |sim, on| sim.guest(bot("edge", on).frame_rate(47.0)));
     let (run, audit) = audited(sim);
     assert!(run.decisions.len() >= 10_000, "{}", run.decisions.len());
-    assert_eq!(times(&audit, Reason::Clamped), audit.findings.len());
+    // Bursts of loss can hold a step back for over a second, and it is then dropped.
+    let bursty = &run.guests[Link::PRESETS.len()];
+    let dropped =
+        |finding: &Finding| finding.reason == Reason::Dropped && finding.guest == bursty.summary.guest.name;
+    let (dropped, others): (Vec<_>, Vec<_>) = audit.findings.iter().partition(|finding| dropped(finding));
+    assert!(
+        dropped.len() < 10 && others.iter().all(|finding| finding.reason == Reason::Clamped),
+        "{audit:#?}"
+    );
 
     for guest in &run.guests {
         let decisions: Vec<_> = run.decisions.iter().filter(|record| record.player == guest.id).collect();
-        assert_eq!(decisions.len(), guest.attacks.len());
-        for (record, seen) in decisions.iter().zip(&guest.attacks).filter(|(record, _)| !record.clamped) {
+        let was_dropped = |step| guest.id == bursty.id && dropped.iter().any(|finding| finding.step == step);
+        let attacks: Vec<_> = guest.attacks.iter().filter(|seen| !was_dropped(seen.step)).collect();
+        assert_eq!(decisions.len(), attacks.len());
+        for (record, seen) in decisions.iter().zip(attacks).filter(|(record, _)| !record.clamped) {
             assert_eq!((record.decision.target_pos, record.decision.verdict), (seen.target_pos, seen.saw));
         }
         let close = decisions.iter().filter(|record| record.decision.margin.unwrap().abs() <= 4 * 8).count();

@@ -50,7 +50,7 @@ pub enum ConnectionError {
 impl ConnectionError {
     /// Whether trying again might help.
     pub(super) fn may_pass(&self) -> bool {
-        matches!(self, Self::Refused(Goodbye::Full))
+        matches!(self, Self::Refused(Goodbye::Full | Goodbye::TooSlow))
             || !matches!(self, Self::WrongFingerprint | Self::Refused(_) | Self::Protocol(_))
     }
 }

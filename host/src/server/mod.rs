@@ -1,26 +1,24 @@
-//! The driver that joins a [`Host`] to quinn.
+//! The driver that joins a [`Host`] to QUIC.
 
-mod connections;
+mod inbox;
+mod link;
+mod listener;
+mod port;
 
 use std::collections::BTreeMap;
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::time::Duration;
 
-use backswing_shared::internal::{Clock, DATAGRAM_BUFFER, MessageWriter, QuicSetup, StreamError, close};
-use backswing_shared::{Channel, Game, Goodbye, Identity, Socket};
-use bytes::Bytes;
-use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
+use backswing_shared::internal::{Clock, Malformed, QuicSetup};
+use backswing_shared::{Game, Goodbye, Identity, Socket, Span};
+use quinn_proto::ConnectionHandle;
 
-use self::connections::{Inbound, LinkId};
+use self::inbox::Inbound;
+use self::listener::Listener;
 use crate::{Host, Peer, Transmit};
-
-/// How many messages may wait for the next tick. When it is full, QUIC holds the rest.
-const INBOX: usize = 16 * 1024;
-
-/// The least that may wait in QUIC's send buffer before snapshots are skipped.
-const LEAST_BACKLOG: usize = 4096;
 
 /// How long to stay, on closing, so that guests hear why.
 const CLOSING_TIME: Duration = Duration::from_millis(1500);
@@ -28,27 +26,35 @@ const CLOSING_TIME: Duration = Duration::from_millis(1500);
 /// A [`Host`] that guests can reach over QUIC.
 ///
 /// Call [`tick`](Self::tick) in a loop, inside a tokio runtime, and drain the host's events
-/// after each. [`HostThread`](crate::HostThread) does that for a program that isn't async.
+/// after each. The socket is served only during that call, so do slow work elsewhere.
+/// [`HostThread`](crate::HostThread) runs one for a program that isn't async.
+///
+/// ```
+/// # use backswing_shared::internal::Tag;
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// use backswing_host::{Host, HostOptions, Server};
+/// use backswing_shared::{Goodbye, Identity, Socket};
+///
+/// let (host, identity) = (Host::new(Tag::default(), HostOptions::default()), Identity::generate()?);
+/// let mut server = Server::new(host, Socket::bind("127.0.0.1:0".parse()?)?, &identity)?;
+/// println!("Join with {}", identity.invite(server.local_address()?));
+/// for _ in 0..6 {
+///     server.tick().await;
+///     while let Some(event) = server.host().poll_event() {
+///         println!("{event:?}");
+///     }
+/// }
+/// server.close(Goodbye::MatchOver).await;
+/// # Ok(())
+/// # }
+/// ```
 pub struct Server<G: Game> {
     host: Host<G>,
     clock: Clock,
     listener: Listener,
-    inbox: mpsc::Receiver<Inbound>,
-    peers: BTreeMap<LinkId, Peer>,
-    links: BTreeMap<Peer, Link>,
-}
-
-/// Dropping it closes every connection.
-struct Listener {
-    endpoint: quinn::Endpoint,
-    doorman: JoinHandle<()>,
-}
-
-struct Link {
-    connection: quinn::Connection,
-    writer: MessageWriter,
-    /// The parts of this tick's snapshot.
-    datagrams: Vec<Bytes>,
+    peers: BTreeMap<ConnectionHandle, Peer>,
+    handles: BTreeMap<Peer, ConnectionHandle>,
 }
 
 impl<G: Game> Server<G> {
@@ -65,16 +71,13 @@ impl<G: Game> Server<G> {
         setup: QuicSetup,
         clock: Clock,
     ) -> io::Result<Self> {
-        let endpoint = setup.host(socket, identity)?;
-        let (inbound, inbox) = mpsc::channel(INBOX);
-        let doorman = tokio::spawn(connections::accept(endpoint.clone(), identity.clone(), clock, inbound));
-        let listener = Listener { endpoint, doorman };
-        Ok(Self { host, clock, listener, inbox, peers: BTreeMap::new(), links: BTreeMap::new() })
+        let listener = Listener::new(socket, identity, setup, clock)?;
+        Ok(Self { host, clock, listener, peers: BTreeMap::new(), handles: BTreeMap::new() })
     }
 
     /// The address that it listens on.
     pub fn local_address(&self) -> io::Result<SocketAddr> {
-        self.listener.endpoint.local_addr()
+        self.listener.address()
     }
 
     /// The host, to poll for events.
@@ -84,89 +87,95 @@ impl<G: Game> Server<G> {
 
     /// Waits for the next tick and runs it. Nothing is lost if the wait is cancelled.
     pub async fn tick(&mut self) {
-        self.clock.sleep_until(self.host.next_tick()).await;
-        // Steps are only used in ticks, so nothing is gained by waking for each one.
-        for _ in 0..self.inbox.len() {
-            if let Ok(inbound) = self.inbox.try_recv() {
-                self.take(inbound);
-            }
-        }
+        self.tick_in_parts(|_| {}).await;
+    }
+
+    /// A tick, for a benchmark that times its parts. `note` is called as each begins.
+    #[doc(hidden)]
+    pub async fn tick_in_parts(&mut self, mut note: impl FnMut(Part)) {
+        self.listen_until(self.host.next_tick()).await;
+        note(Part::Playing);
+        self.take_inbox();
         self.host.advance(self.clock.now());
-        self.send();
+        self.take_transmits();
+        note(Part::Sending);
+        self.listener.end_tick();
     }
 
     /// Ends the match, tells every guest why, and gives the host back.
-    pub async fn close(self, reason: Goodbye) -> Host<G> {
-        self.listener.endpoint.close(reason.code().into(), b"");
-        tokio::time::timeout(CLOSING_TIME, self.listener.endpoint.wait_idle()).await.ok();
+    pub async fn close(mut self, reason: Goodbye) -> Host<G> {
+        let give_up = self.clock.now() + CLOSING_TIME;
+        self.listener.close_all(reason);
+        self.listener.end_tick();
+        while !self.listener.is_idle() && self.clock.now() < give_up {
+            self.listen_until(self.clock.now() + Span::TICK.to_duration()).await;
+            self.listener.end_tick();
+        }
         self.host
     }
 
-    fn take(&mut self, inbound: Inbound) {
+    async fn listen_until(&mut self, time: Duration) {
+        let mut timer = pin!(self.clock.sleep_until(time));
+        poll_fn(|context| {
+            // The timer first: a flood of packets would use up the turn that tokio gives a task.
+            let is_time = timer.as_mut().poll(context);
+            self.listener.poll(context);
+            is_time
+        })
+        .await;
+    }
+
+    fn take_inbox(&mut self) {
         let now = self.clock.now();
-        match inbound {
-            Inbound::Opened(link, connection, writer) => {
-                let peer = self.host.handle_connect(now);
-                self.peers.insert(link, peer);
-                self.links.insert(peer, Link { connection, writer, datagrams: Vec::new() });
-            }
-            Inbound::Message(link, at, channel, bytes) => {
-                if let Some(&peer) = self.peers.get(&link) {
-                    self.host.handle_message(at, peer, channel, &bytes);
+        for inbound in self.listener.inbox.0.drain(..) {
+            match inbound {
+                Inbound::Opened(handle) => {
+                    let peer = self.host.handle_connect(now);
+                    self.peers.insert(handle, peer);
+                    self.handles.insert(peer, handle);
                 }
-            }
-            Inbound::Closed(link, end) => match (self.peers.remove(&link), end) {
-                (Some(peer), Ok(reason)) => {
-                    self.links.remove(&peer);
-                    self.host.handle_disconnect(now, peer, reason);
+                Inbound::Message(handle, at, channel, bytes) => {
+                    if let Some(&peer) = self.peers.get(&handle) {
+                        self.host.handle_message(at, peer, channel, &bytes);
+                    }
                 }
-                (Some(peer), Err(cause)) => self.host.handle_fault(now, peer, cause),
-                (None, _) => {}
-            },
-            Inbound::TurnedAway(cause) => self.host.handle_turned_away(now, cause),
+                Inbound::Closed(handle, end) => {
+                    let Some(peer) = self.peers.remove(&handle) else { continue };
+                    self.handles.remove(&peer);
+                    match end {
+                        Ok(reason) => self.host.handle_disconnect(now, peer, reason),
+                        Err(Malformed(what)) => self.host.handle_fault(now, peer, what),
+                    }
+                }
+                Inbound::TurnedAway(cause) => self.host.handle_turned_away(now, cause),
+            }
         }
     }
 
-    fn send(&mut self) {
+    fn take_transmits(&mut self) {
         while let Some(transmit) = self.host.poll_transmit() {
             match transmit {
-                Transmit::Message(peer, channel, bytes) => match (self.links.get_mut(&peer), channel) {
-                    (Some(link), Channel::Reliable) => link.writer.push(&bytes),
-                    (Some(link), Channel::Datagram) => link.datagrams.push(bytes),
-                    (None, _) => {}
-                },
+                Transmit::Message(peer, channel, bytes) => {
+                    if let Some(&handle) = self.handles.get(&peer) {
+                        self.listener.push(handle, channel, bytes);
+                    }
+                }
                 Transmit::Close(peer, reason) => {
-                    self.links.remove(&peer).inspect(|link| close(&link.connection, reason));
+                    if let Some(handle) = self.handles.remove(&peer) {
+                        self.peers.remove(&handle);
+                        self.listener.close(handle, reason);
+                    }
                 }
             }
         }
-        for (&peer, link) in &mut self.links {
-            if let Err(StreamError::Broken(cause)) = link.flush() {
-                self.host.handle_fault(self.clock.now(), peer, cause);
-            }
-        }
     }
 }
 
-impl Drop for Listener {
-    fn drop(&mut self) {
-        self.doorman.abort();
-        self.endpoint.close(Goodbye::HostStopped.code().into(), b"");
-    }
-}
-
-impl Link {
-    fn flush(&mut self) -> Result<(), StreamError> {
-        if !self.datagrams.is_empty() {
-            // If QUIC is still holding two snapshots, a third would only arrive stale.
-            let size: usize = self.datagrams.iter().map(Bytes::len).sum();
-            let backlog = DATAGRAM_BUFFER.saturating_sub(self.connection.datagram_send_buffer_space());
-            let has_room = backlog <= (2 * size).max(LEAST_BACKLOG);
-            for datagram in self.datagrams.drain(..).filter(|_| has_room) {
-                // A connection that has failed is reported by its reader.
-                self.connection.send_datagram(datagram).ok();
-            }
-        }
-        self.writer.flush()
-    }
+/// The two halves of a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Reading inputs, moving, judging and coding.
+    Playing,
+    /// QUIC's work and the system's, to send the result.
+    Sending,
 }

@@ -3,6 +3,7 @@
 //! The proof signs a value that only the two ends of this TLS session share. The secret never
 //! travels, and a proof is useless on any other connection.
 
+use quinn::crypto::{ExportKeyingMaterialError, Session};
 use ring::hmac;
 
 use crate::invite::Secret;
@@ -15,13 +16,14 @@ pub const KNOCK_BYTES: usize = 34;
 
 /// What a guest sends first.
 pub fn knock(connection: &quinn::Connection, invite: &Invite) -> Vec<u8> {
-    let proof = session_value(connection).map(|value| hmac::sign(&key(&invite.secret), &value));
+    let value = session_value(|value, label| connection.export_keying_material(value, label, b""));
+    let proof = value.map(|value| hmac::sign(&key(&invite.secret), &value));
     [&PROTOCOL_VERSION.to_be_bytes()[..], proof.as_ref().map_or(&[0; 32], |proof| proof.as_ref())].concat()
 }
 
 /// Whether the host may let a guest in.
 pub fn check_knock(
-    connection: &quinn::Connection,
+    session: &dyn Session,
     identity: &Identity,
     knock: &[u8; KNOCK_BYTES],
 ) -> Result<(), Goodbye> {
@@ -29,7 +31,7 @@ pub fn check_knock(
     if version != PROTOCOL_VERSION.to_be_bytes() {
         return Err(Goodbye::OtherVersion);
     }
-    session_value(connection)
+    session_value(|value, label| session.export_keying_material(value, label, b""))
         .and_then(|value| hmac::verify(&key(&identity.secret), &value, proof).ok())
         .ok_or(Goodbye::WrongSecret)
 }
@@ -38,8 +40,10 @@ fn key(secret: &Secret) -> hmac::Key {
     hmac::Key::new(hmac::HMAC_SHA256, secret)
 }
 
-fn session_value(connection: &quinn::Connection) -> Option<[u8; 32]> {
+fn session_value(
+    export: impl FnOnce(&mut [u8], &[u8]) -> Result<(), ExportKeyingMaterialError>,
+) -> Option<[u8; 32]> {
     let mut value = [0; 32];
-    connection.export_keying_material(&mut value, b"EXPORTER-backswing-knock", b"").ok()?;
+    export(&mut value, b"EXPORTER-backswing-knock").ok()?;
     Some(value)
 }

@@ -1,6 +1,7 @@
 //! What the host's driver and the guest's share: QUIC's settings, trust, framing and sockets.
 
 mod clock;
+mod framing;
 mod knock;
 mod settings;
 mod socket;
@@ -8,6 +9,7 @@ mod stream;
 pub(crate) mod tls;
 
 pub use clock::Clock;
+pub use framing::{STREAM_ENDED, Unread, Unsent};
 pub use knock::{KNOCK_BYTES, check_knock, knock};
 pub use settings::{DATAGRAM_BUFFER, IDLE_TIMEOUT, QuicSetup};
 pub use socket::Socket;

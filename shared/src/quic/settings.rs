@@ -50,10 +50,6 @@ const SEND_BUFFER: u64 = 1 << 20;
 /// The host's need none, because a guest's socket has only one connection.
 const HOST_CONNECTION_ID_BYTES: usize = 4;
 
-/// How many handshakes may wait to be accepted, and how much they may send meanwhile.
-const MAX_WAITING: usize = 1024;
-const MAX_WAITING_BYTES: u64 = 4 << 20;
-
 /// Makes quinn endpoints.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QuicSetup {
@@ -64,17 +60,22 @@ pub struct QuicSetup {
 }
 
 impl QuicSetup {
-    /// An endpoint that accepts guests.
-    pub fn host(&self, socket: Socket, identity: &Identity) -> io::Result<Endpoint> {
+    /// The settings of an endpoint that accepts guests.
+    pub fn host_config(&self, identity: &Identity) -> io::Result<(EndpointConfig, quinn::ServerConfig)> {
         let tls = tls::server(identity).map_err(io::Error::other)?;
         let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = quinn::ServerConfig::with_crypto(Arc::new(tls));
         config.transport_config(self.transport(1)?);
-        config.max_incoming(MAX_WAITING).incoming_buffer_size_total(MAX_WAITING_BYTES);
         // With the same key after a restart, the host can tell its old guests to reconnect at once.
         let reset_key = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &identity.key), b"stateless reset");
         let endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key.as_ref())));
-        self.endpoint(socket, endpoint, Some(config))
+        Ok((self.naming_connections(endpoint, HOST_CONNECTION_ID_BYTES), config))
+    }
+
+    /// quinn's own async endpoint with those settings, for tests and benchmarks that play the host.
+    pub fn host(&self, socket: Socket, identity: &Identity) -> io::Result<Endpoint> {
+        let (config, server) = self.host_config(identity)?;
+        Endpoint::new_with_abstract_socket(config, Some(server), socket.into_quinn(), Arc::new(TokioRuntime))
     }
 
     /// An endpoint that connects to the host of `invite`, and to no other.
@@ -83,22 +84,18 @@ impl QuicSetup {
         let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = quinn::ClientConfig::new(Arc::new(tls));
         config.transport_config(self.transport(0)?);
-        let mut endpoint = self.endpoint(socket, EndpointConfig::default(), None)?;
+        let names = self.naming_connections(EndpointConfig::default(), 0);
+        let mut endpoint =
+            Endpoint::new_with_abstract_socket(names, None, socket.into_quinn(), Arc::new(TokioRuntime))?;
         endpoint.set_default_client_config(config);
         Ok(endpoint)
     }
 
-    fn endpoint(
-        &self,
-        socket: Socket,
-        mut config: EndpointConfig,
-        server: Option<quinn::ServerConfig>,
-    ) -> io::Result<Endpoint> {
-        let id_bytes = if server.is_some() { HOST_CONNECTION_ID_BYTES } else { 0 };
+    fn naming_connections(&self, mut config: EndpointConfig, id_bytes: usize) -> EndpointConfig {
         config
             .rng_seed(self.seed)
             .cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
-        Endpoint::new_with_abstract_socket(config, server, socket.into_quinn(), Arc::new(TokioRuntime))
+        config
     }
 
     /// `streams` is how many the other end may open.

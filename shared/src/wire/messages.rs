@@ -142,6 +142,9 @@ pub enum Goodbye {
     /// One end sent what the other couldn't accept.
     #[error("the connection broke the protocol's rules or limits; the other end's log has the cause")]
     Misbehaved = 8,
+    /// The guest's proof of the secret didn't arrive in time.
+    #[error("the host gave up waiting for the handshake; the link is losing too much, so try again")]
+    TooSlow = 9,
 }
 
 impl Goodbye {
@@ -153,8 +156,19 @@ impl Goodbye {
     /// The reason with that number, if this version knows it.
     pub fn from_code(code: u64) -> Option<Self> {
         use Goodbye::*;
-        [Left, MatchOver, HostStopped, WrongSecret, OtherVersion, OtherGame, Full, Replaced, Misbehaved]
-            .into_iter()
-            .find(|reason| u64::from(reason.code()) == code)
+        [
+            Left,
+            MatchOver,
+            HostStopped,
+            WrongSecret,
+            OtherVersion,
+            OtherGame,
+            Full,
+            Replaced,
+            Misbehaved,
+            TooSlow,
+        ]
+        .into_iter()
+        .find(|reason| u64::from(reason.code()) == code)
     }
 }

@@ -134,7 +134,7 @@ async fn follow_cues<G: Game>(
     for (at, cue) in cues {
         clock.sleep_until(at).await;
         match cue {
-            Cue::ChangeLink(next) => link.set_link(next),
+            Cue::ChangeLink(next) => link.set_link(*next),
             Cue::Send(message) => guest.send(message)?,
         }
     }
