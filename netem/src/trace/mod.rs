@@ -109,10 +109,14 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_comment(line))
 }
 
-/// A `#` comment, but not a spreadsheet's `#N/A`; or the fence around text pasted from a chat.
-fn is_comment(line: &str) -> bool {
-    let is_remark = |rest: &str| !rest.starts_with(|char: char| char.is_ascii_uppercase());
-    line.strip_prefix('#').is_some_and(is_remark) || line.starts_with("```")
+/// A `#` comment, or the fence around text pasted from a chat.
+fn is_comment(text: &str) -> bool {
+    // A spreadsheet's `#N/A` or `#WERT!` stands where a number should be, in any language.
+    let is_error_value = |rest: &str| {
+        rest.starts_with(char::is_uppercase)
+            && !rest.contains(|char: char| char.is_lowercase() || char.is_whitespace())
+    };
+    text.strip_prefix('#').is_some_and(|rest| !is_error_value(rest)) || text.starts_with("```")
 }
 
 /// A span that a file gave in milliseconds, unless it is negative or absurd.

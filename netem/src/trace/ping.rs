@@ -12,7 +12,7 @@ use super::ping_line::{Line, Shape, Totals};
 use super::{TraceError, from_millis, lines};
 use crate::text::quoted;
 
-/// A few lines with huge gaps between their numbers must not fill the memory.
+/// Neither huge gaps between numbers nor millions of short lines may fill the memory.
 const MAX_PROBES: usize = 2_000_000;
 
 /// How far down the first sign of `ping` is looked for.
@@ -128,6 +128,9 @@ impl Reader {
             }
             Shape::Sentence | Shape::Other => {}
         }
+        if self.probes.len() + self.run.unnumbered.len() > MAX_PROBES {
+            return Err(at_line(too_many_probes()));
+        }
         Ok(())
     }
 
@@ -180,9 +183,25 @@ impl Run {
             last = highest.max(first + sent as i64 - 1);
         }
         if probes.len() as i64 + last - first >= MAX_PROBES as i64 {
-            return Err(format!("the log is over the limit of {MAX_PROBES} probes"));
+            return Err(too_many_probes());
         }
         probes.extend((first..=last).map(|sequence| self.numbered.get(&sequence).copied().flatten()));
         Ok(())
+    }
+}
+
+fn too_many_probes() -> String {
+    format!("the log is over the limit of {MAX_PROBES} probes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_counts_probes_that_have_no_numbers() {
+        let mut reader = Reader { probes: vec![None; MAX_PROBES - 1], ..Reader::default() };
+        reader.take(1, "Request timed out.", false).unwrap();
+        assert_eq!(reader.take(2, "Request timed out.", false).unwrap_err().cause, too_many_probes());
     }
 }

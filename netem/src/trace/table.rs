@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord};
 
 use super::delays::{Sample, Series};
 use super::numbers::DecimalMark;
@@ -42,6 +42,7 @@ struct Layout {
 /// `spaced` says that the user gave an `interval=`, and so expects no times.
 pub(super) fn read(text: &str, header: &Header, spaced: bool) -> Result<Series, TraceError> {
     let layout = header.layout(spaced).map_err(|cause| TraceError::at(header.line, cause))?;
+    header.check_quotes(text, &layout)?;
     let shown_mark = header.rows(text).find_map(|(_, row)| {
         layout.columns().find_map(|column| DecimalMark::shown_by(without_unit(row.get(column)?)))
     });
@@ -71,7 +72,7 @@ impl Header {
             end += content.len();
             // Reversed, because the last of equals wins.
             let splits = DELIMITERS.into_iter().rev().filter_map(|delimiter| {
-                let names = records(content, delimiter).next()?;
+                let names = trimmed(records(content, delimiter).next()?);
                 Some(Self { line, end, delimiter, names })
             });
             splits
@@ -120,21 +121,56 @@ impl Header {
         }
     }
 
+    /// A quoted note may span lines, but one that takes in a row of numbers was left open by mistake.
+    fn check_quotes(&self, text: &str, layout: &Layout) -> Result<(), TraceError> {
+        if !text.contains('"') {
+            return Ok(());
+        }
+        let is_data = |line: &str| {
+            let cells: Vec<_> = line.split(char::from(self.delimiter)).collect();
+            layout.columns().filter_map(|column| cells.get(column)).any(|cell| is_number(cell))
+        };
+        let swallows_data = |cell: &str| cell.lines().skip(1).any(is_data);
+        match self.raw_rows(text).find(|(_, row)| row.iter().any(swallows_data)) {
+            Some((line, _)) => Err(TraceError::at(
+                line,
+                "a `\"` opens a cell that takes in the rows below; close it on this line, or remove it",
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// The rows of data, with their line numbers.
     fn rows(&self, text: &str) -> impl Iterator<Item = (usize, StringRecord)> {
-        let body = &text[self.end..];
-        records(body, self.delimiter)
-            .filter(|row| row.iter().any(|cell| !cell.is_empty()) && !is_comment(row.as_slice()))
-            // Joined files repeat their header.
-            .filter(|row| *row != self.names)
-            .map(move |row| {
-                // A row's position is where the reader began, before any empty lines.
-                let (line, byte) =
-                    row.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
-                let empty_lines = body.bytes().skip(byte).take_while(|&byte| byte == b'\n').count();
-                (self.line + line + empty_lines, row)
+        self.raw_rows(text)
+            .map(|(line, row)| (line, trimmed(row)))
+            .filter(|(_, row)| {
+                row.iter().find(|cell| !cell.is_empty()).is_some_and(|first| !is_comment(first))
             })
+            // Joined files repeat their header.
+            .filter(|(_, row)| *row != self.names)
     }
+
+    /// Everything under the header, with the line on which each row starts.
+    fn raw_rows(&self, text: &str) -> impl Iterator<Item = (usize, StringRecord)> {
+        let body = &text[self.end..];
+        records(body, self.delimiter).map(move |row| {
+            // A row's position is where the reader began, before any empty lines.
+            let (line, byte) = row.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
+            let empty_lines = body.bytes().skip(byte).take_while(|&byte| byte == b'\n').count();
+            (self.line + line + empty_lines, row)
+        })
+    }
+}
+
+fn trimmed(mut row: StringRecord) -> StringRecord {
+    row.trim();
+    row
+}
+
+fn is_number(cell: &str) -> bool {
+    let number = without_unit(cell.trim().trim_matches('"'));
+    [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| mark.parse(number).is_some())
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
@@ -142,7 +178,6 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
-        .trim(Trim::All)
         .from_reader(text.as_bytes())
         .into_records()
         // Text in memory, in rows of any width, can't fail to be read.

@@ -34,6 +34,8 @@ fn files_as_people_save_them_give_the_same_link() {
         &format!("\u{feff}{CLEAN}"),
         &format!("```csv\n{CLEAN}```"),
         &format!("Anna's \"wifi, Tuesday\n\n# in ms\n{CLEAN}# the end"),
+        &format!("#Recorded at home\n{}", CLEAN.replace("\n1000", "\n#NOTE: the microwave, again\n1000")),
+        "rtt_ms,loss,note\n41,0,\"two\nlines, 3 words\"\n20.5,1,a 5\" aerial\n1234.5,0\n60,0,\"open",
         "Loss (%),Note,RTT (ms),Time_MS\n0,\"a, b\",41,0\n100,,,1000\n0,,1234.5,2000\n,,60,3000",
         "time_ms,delay_ms,loss\n5e12,20.5 ms,0%\n5000000001000,9,100%\n5000000002000,617.25,0\n5000000003000,30,0",
         "time_ms;rtt_ms;loss\n0;41;0\n1.000;20,5;1\n2.000;1.234,5;0\n3 000;60;0",
@@ -61,6 +63,10 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_line() {
         ("Title\nrtt_ms\n20\n\n\nslow\u{1b}[0m", "line 6: `slow\\u{1b}[0m` under `rtt_ms` is not a number"),
         ("rtt_ms\nNaN", "line 2: `NaN` under `rtt_ms` is not a number"),
         ("time_ms,rtt_ms\n0,20\n#N/A,20", "line 3: `#N/A` under `time_ms` is not a number"),
+        ("time_ms;rtt_ms\n0;20\n#Н/Д;20 ms", "line 3: `#Н/Д` under `time_ms` is not a number"),
+        ("rtt_ms,note\n20,\n30,\"wifi\n40,\n50,", "line 3: a `\"` opens a cell"),
+        ("rtt_ms,note\n20,wifi\n30,\"\n40,\"\n50,", "line 3: a `\"` opens a cell"),
+        ("rtt_ms\n20\n# so,\"wifi\n40", "line 3: a `\"` opens a cell"),
         ("rtt_ms\n-1", "line 2: `-1` under `rtt_ms` is not between 0"),
         ("time_ms,rtt_ms\n0,", "line 2: `rtt_ms` is empty"),
         ("rtt_ms,loss\n20,5", "line 2: `5` under `loss` is not a share"),
@@ -112,7 +118,7 @@ fn recorded_loss_is_a_probability() {
 
 #[test]
 fn mahimahi_passes_1500_bytes_at_each_time_and_loops() {
-    let link = replaying("5\n5\n40\n100\n", ",delay=20ms,queue=4kB").unwrap();
+    let link = replaying("#Tuesday\n5\n5\n40\n100\n", ",delay=20ms,queue=4kB").unwrap();
     let fates = send(&link, Luck::new(1, 1), 1000, [0, 0, 0, 0, 0, 41, 100, 206]);
     // Three packets fit the two chances at 5 ms, and an unused chance is not saved up.
     let expected = [Some(25.0), Some(25.0), Some(25.0), Some(60.0), None, Some(79.0), Some(25.0), Some(54.0)];
