@@ -6,11 +6,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::model::{Arrival, Model};
-use crate::{Counts, Direction, DropCause, Fate, Intervention, Link, Luck, Packet, PacketFate, lock};
-
-/// A longer [`Intervention::Hold`] is cut to this, which keeps deadlines from overflowing.
-const MAX_HOLD: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+use crate::lane::{Crossing, Lane};
+use crate::{Counts, Direction, Intervention, Link, Luck, Packet, PacketFate, lock};
 
 /// A handle on a link made by [`impair`](crate::impair). Clones steer the same link.
 #[derive(Clone)]
@@ -22,10 +19,8 @@ pub struct LinkControl {
 
 struct State {
     link: Link,
-    luck: Luck,
     started: Option<Instant>,
-    models: [Model; 2],
-    counts: [Counts; 2],
+    lanes: [Lane; 2],
 }
 
 type Interceptor = Box<dyn FnMut(&Packet) -> Intervention + Send>;
@@ -39,13 +34,7 @@ struct Hooks {
 
 impl LinkControl {
     pub(crate) fn new(link: Link, luck: Luck) -> Self {
-        let state = State {
-            models: Direction::BOTH.map(|direction| Model::new(&link, direction, luck)),
-            link,
-            luck,
-            started: None,
-            counts: Default::default(),
-        };
+        let state = State { lanes: Lane::both(&link, luck), link, started: None };
         Self { state: Arc::new(Mutex::new(state)), hooks: Arc::default() }
     }
 
@@ -53,7 +42,7 @@ impl LinkControl {
     /// so an `outage` still counts from the very first packet.
     pub fn set_link(&self, link: Link) {
         let mut state = lock(&self.state);
-        state.models = Direction::BOTH.map(|direction| Model::new(&link, direction, state.luck));
+        state.lanes.iter_mut().for_each(|lane| lane.set_link(&link));
         state.link = link;
     }
 
@@ -64,7 +53,7 @@ impl LinkControl {
 
     /// The traffic so far.
     pub fn counts(&self, direction: Direction) -> Counts {
-        lock(&self.state).counts[direction as usize]
+        lock(&self.state).lanes[direction as usize].counts
     }
 
     /// Link time zero: when the first packet, in either direction, entered the link.
@@ -88,59 +77,30 @@ impl LinkControl {
         lock(&self.hooks).interceptor = Some(Box::new(interceptor));
     }
 
-    /// Decides a packet's fate. `hold` is called with the arrival time of each copy that is to
-    /// be delivered, and says whether it had room.
-    pub(crate) fn offer(&self, direction: Direction, len: usize, mut hold: impl FnMut(Duration) -> bool) {
+    /// Decides a packet's fate, with `hold` as in [`Lane::settle`].
+    pub(crate) fn offer(&self, direction: Direction, len: usize, hold: impl FnMut(Duration) -> bool) {
         let mut hooks = lock(&self.hooks);
-        let (packet, arrival) = lock(&self.state).carry(direction, len);
-        let intervention = hooks.interceptor.as_mut().map_or(Intervention::Pass, |ask| ask(&packet));
-        let (fate, duplicate) = match intervene(arrival, intervention) {
-            Ok(arrival) if hold(arrival.at) => (
-                Fate::Delivered(arrival.at - packet.sent),
-                arrival.duplicate_at.filter(|&at| hold(at)).map(|at| at - packet.sent),
-            ),
-            Ok(_) => (Fate::Dropped(DropCause::Overflow), None),
-            Err(cause) => (Fate::Dropped(cause), None),
-        };
-        self.count(direction, |counts| {
-            if matches!(fate, Fate::Dropped(_)) {
-                counts.dropped.count(len);
-            }
-            if duplicate.is_some() {
-                counts.duplicated.count(len);
-            }
-        });
+        let mut crossing = lock(&self.state).enter(direction, len);
+        if let Some(ask) = &mut hooks.interceptor {
+            crossing.intervene(ask(&crossing.packet));
+        }
+        let fate = lock(&self.state).lanes[direction as usize].settle(crossing, hold);
         if let Some(tap) = &mut hooks.tap {
-            tap(&PacketFate { packet, fate, duplicate });
+            tap(&fate);
         }
     }
 
     pub(crate) fn count(&self, direction: Direction, update: impl FnOnce(&mut Counts)) {
-        update(&mut lock(&self.state).counts[direction as usize]);
+        update(&mut lock(&self.state).lanes[direction as usize].counts);
     }
 }
 
 impl State {
-    fn carry(&mut self, direction: Direction, len: usize) -> (Packet, Result<Arrival, DropCause>) {
+    fn enter(&mut self, direction: Direction, len: usize) -> Crossing {
         let now = Instant::now();
         let sent = now - *self.started.get_or_insert(now);
-        let offered = &mut self.counts[direction as usize].offered;
-        let packet = Packet { direction, index: offered.packets, sent, len };
-        offered.count(len);
-        (packet, self.models[direction as usize].carry(sent, len))
+        self.lanes[direction as usize].enter(sent, len)
     }
-}
-
-fn intervene(arrival: Result<Arrival, DropCause>, intervention: Intervention) -> Result<Arrival, DropCause> {
-    let extra = match intervention {
-        Intervention::Pass => Duration::ZERO,
-        Intervention::Hold(extra) => extra.min(MAX_HOLD),
-        Intervention::Drop => return Err(DropCause::Intercepted),
-    };
-    arrival.map(|arrival| Arrival {
-        at: arrival.at + extra,
-        duplicate_at: arrival.duplicate_at.map(|at| at + extra),
-    })
 }
 
 impl fmt::Debug for LinkControl {
@@ -149,7 +109,7 @@ impl fmt::Debug for LinkControl {
         formatter
             .debug_struct("LinkControl")
             .field("link", &format_args!("{}", state.link))
-            .field("counts", &state.counts)
+            .field("counts", &state.lanes.each_ref().map(|lane| lane.counts))
             .finish_non_exhaustive()
     }
 }

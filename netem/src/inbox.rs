@@ -2,13 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io::{self, IoSliceMut};
-use std::net::{IpAddr, SocketAddr};
-use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use quinn::UdpPoller;
-use quinn::udp::{EcnCodepoint, RecvMeta, Transmit};
+use quinn::udp::RecvMeta;
 
+use crate::datagram::Datagram;
 use crate::delay_line::footprint;
 
 /// Like a real socket, an inbox that nobody reads drops what no longer fits.
@@ -20,15 +18,6 @@ pub(crate) struct Inbox {
     unread_bytes: usize,
     failure: Option<io::Error>,
     reader: Option<Waker>,
-}
-
-/// One UDP datagram, as seen from a socket that sends or receives it.
-#[derive(Clone, Debug)]
-pub(crate) struct Datagram {
-    pub peer: SocketAddr,
-    pub local_ip: Option<IpAddr>,
-    pub ecn: Option<EcnCodepoint>,
-    pub payload: Vec<u8>,
 }
 
 impl Inbox {
@@ -80,40 +69,5 @@ impl Inbox {
         if let Some(reader) = self.reader.take() {
             reader.wake();
         }
-    }
-}
-
-impl Datagram {
-    pub fn transmit(&self) -> Transmit<'_> {
-        Transmit {
-            destination: self.peer,
-            ecn: self.ecn,
-            contents: &self.payload,
-            segment_size: None,
-            src_ip: self.local_ip,
-        }
-    }
-}
-
-impl AsRef<[u8]> for Datagram {
-    fn as_ref(&self) -> &[u8] {
-        &self.payload
-    }
-}
-
-/// The datagrams in a buffer that the kernel, or quinn, packed `stride` bytes apart.
-pub(crate) fn segments(buffer: &[u8], stride: Option<usize>) -> impl Iterator<Item = &[u8]> {
-    let stride = stride.filter(|&stride| stride > 0).unwrap_or(usize::MAX);
-    // An empty datagram is still a datagram.
-    buffer.chunks(stride).chain(buffer.is_empty().then_some(buffer))
-}
-
-/// The poller of a socket that takes every packet at once.
-#[derive(Debug)]
-pub(crate) struct AlwaysWritable;
-
-impl UdpPoller for AlwaysWritable {
-    fn poll_writable(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
     }
 }

@@ -30,12 +30,15 @@
 //! # }
 //! ```
 
+mod always_writable;
 mod bottleneck;
 mod control;
 mod counts;
+mod datagram;
 mod delay_line;
 mod describe;
 mod inbox;
+mod lane;
 mod link;
 mod luck;
 mod memory;

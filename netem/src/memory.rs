@@ -11,7 +11,9 @@ use std::task::{Context, Poll};
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 
-use crate::inbox::{AlwaysWritable, Datagram, Inbox, segments};
+use crate::always_writable::AlwaysWritable;
+use crate::datagram::{Datagram, segments};
+use crate::inbox::Inbox;
 use crate::lock;
 
 /// Binding port 0 takes the lowest free one of these.

@@ -22,8 +22,9 @@ pub(crate) struct Model {
     settings: Settings,
     luck: Luck,
     bottlenecks: Vec<Bottleneck>,
-    /// The millisecond of the latest packet, and how many packets it has had.
-    millisecond: (u64, u64),
+    /// The millisecond in which the latest packet was sent.
+    millisecond: u64,
+    packets_in_millisecond: u64,
     latest_recorded_arrival: Duration,
     latest_arrival: Duration,
 }
@@ -51,7 +52,8 @@ impl Model {
                 .collect(),
             settings,
             luck: luck.at(direction as u64),
-            millisecond: (0, 0),
+            millisecond: 0,
+            packets_in_millisecond: 0,
             latest_recorded_arrival: Duration::ZERO,
             latest_arrival: Duration::ZERO,
         }
@@ -76,8 +78,9 @@ impl Model {
     /// A packet's own luck hangs on its millisecond and its place there, not on its number.
     fn next_packet_luck(&mut self, sent: Duration) -> Luck {
         let millisecond = sent.as_millis() as u64;
-        let place = if self.millisecond.0 == millisecond { self.millisecond.1 } else { 0 };
-        self.millisecond = (millisecond, place + 1);
+        let place = if self.millisecond == millisecond { self.packets_in_millisecond } else { 0 };
+        self.millisecond = millisecond;
+        self.packets_in_millisecond = place + 1;
         self.luck.at(millisecond).at(place)
     }
 

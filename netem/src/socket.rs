@@ -11,8 +11,10 @@ use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::{Instant, Sleep};
 
+use crate::always_writable::AlwaysWritable;
+use crate::datagram::{Datagram, segments};
 use crate::delay_line::DelayLine;
-use crate::inbox::{AlwaysWritable, Datagram, Inbox, segments};
+use crate::inbox::Inbox;
 use crate::{Direction, Link, LinkControl, Luck, lock};
 
 /// The most that one direction holds: over a second of 100 Mbit/s.

@@ -11,7 +11,7 @@ use socket2::SockRef;
 
 use super::{ClientStats, RelayOptions, RelayStats};
 use crate::delay_line::{DelayLine, footprint};
-use crate::model::Model;
+use crate::lane::Lane;
 use crate::{Counts, Direction, Luck};
 
 /// The listening socket. A client's own socket has the client's number, from 1, as its token.
@@ -44,8 +44,7 @@ struct Client {
     address: SocketAddr,
     /// Connected to the server, so nobody else can reach the client through it.
     socket: UdpSocket,
-    models: [Model; 2],
-    counts: [Counts; 2],
+    lanes: [Lane; 2],
     /// Its link time zero.
     joined: Duration,
     last_active: Duration,
@@ -122,7 +121,7 @@ impl Switchboard {
                 Direction::Up => client.socket.send(&payload),
                 Direction::Down => self.listener.send_to(&payload, client.address),
             };
-            let counts = &mut client.counts[direction as usize];
+            let counts = &mut client.lanes[direction as usize].counts;
             match sent {
                 Ok(_) => counts.delivered.count(payload.len()),
                 Err(error) => {
@@ -152,7 +151,7 @@ impl Switchboard {
         let mut stats = self.past.clone();
         for (token, client) in &self.clients {
             client.add_to(&mut stats);
-            let [up, down] = client.counts;
+            let [up, down] = client.counts();
             stats.clients.push(ClientStats { number: token.0 as u64, address: client.address, up, down });
         }
         stats
@@ -180,8 +179,7 @@ impl Switchboard {
         let client = Client {
             address,
             socket,
-            models: Direction::BOTH.map(|direction| Model::new(&self.options.link, direction, luck)),
-            counts: Default::default(),
+            lanes: Lane::both(&self.options.link, luck),
             joined: now,
             last_active: now,
             held_bytes: 0,
@@ -198,7 +196,7 @@ impl Switchboard {
         let Some(client) = self.clients.get_mut(&token) else { return };
         client.last_active = now;
         let len = payload.len();
-        let mut hold = |arrival: Duration| {
+        let hold = |arrival: Duration| {
             let held_bytes = client.held_bytes + footprint(len);
             let held = held_bytes <= MAX_HELD_BYTES_PER_CLIENT
                 && self.held.push(
@@ -210,22 +208,19 @@ impl Switchboard {
             }
             held
         };
-        let counts = &mut client.counts[direction as usize];
-        counts.offered.count(len);
-        match client.models[direction as usize].carry(now - client.joined, len) {
-            Ok(arrival) if hold(arrival.at) => {
-                if arrival.duplicate_at.is_some_and(hold) {
-                    counts.duplicated.count(len);
-                }
-            }
-            _ => counts.dropped.count(len),
-        }
+        let lane = &mut client.lanes[direction as usize];
+        let crossing = lane.enter(now - client.joined, len);
+        lane.settle(crossing, hold);
     }
 }
 
 impl Client {
+    fn counts(&self) -> [Counts; 2] {
+        self.lanes.each_ref().map(|lane| lane.counts)
+    }
+
     fn add_to(&self, totals: &mut RelayStats) {
-        let [up, down] = self.counts;
+        let [up, down] = self.counts();
         totals.up.add(up);
         totals.down.add(down);
     }

@@ -61,16 +61,16 @@ pub(super) fn send_times(probes: &[Probe]) -> Result<Option<Vec<Duration>>, Trac
 fn anchors(probes: &[Probe]) -> Result<Vec<Anchor>, TraceError> {
     let mut anchors: Vec<Anchor> = Vec::new();
     let mut first_sent = None;
-    let mut latest = (f64::NAN, f64::NEG_INFINITY);
+    let mut latest = None;
     for (index, probe) in (0..).zip(probes) {
         let Some((printed, round_trip)) = probe.and_then(|reply| Some((reply.printed?, reply.round_trip)))
         else {
             continue;
         };
         let sent = printed - round_trip.as_secs_f64();
-        let (latest_printed, latest_sent) = latest;
-        if printed != latest_printed && sent > latest_sent {
-            latest = (printed, sent);
+        if latest.is_none_or(|(latest_printed, latest_sent)| printed != latest_printed && sent > latest_sent)
+        {
+            latest = Some((printed, sent));
             let since_first = sent - *first_sent.get_or_insert(sent);
             anchors.push(Anchor {
                 index,

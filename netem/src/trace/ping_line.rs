@@ -7,29 +7,26 @@ use regex::Regex;
 /// `time=29.6 ms`, `Zeit=29,6 ms`, `tiempo<1m TTL=128`, `время=37мс TTL=55`: a sign, a number and
 /// a short unit, with nothing after it but a TTL or a remark in brackets. `ÿ` is DOS's no-break
 /// space.
-static ROUND_TRIP: LazyLock<Regex> = pattern!(
-    r"([=<])\s*([0-9]+(?:[.,][0-9]+)?)[\sÿ]*(?:m|ms|msec|[^\x00-\x7f\s]{1,6})\.?\s*(?:ttl\s*=\s*[0-9]+\s*)?(?:\(.*)?$"
-);
+static ROUND_TRIP: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"([=<])\s*([0-9]+(?:[.,][0-9]+)?)[\sÿ]*(?:m|ms|msec|[^\x00-\x7f\s]{1,6})\.?\s*(?:ttl\s*=\s*[0-9]+\s*)?(?:\(.*)?$",
+    )
+});
 /// `icmp_seq=7`, `icmp_seq 7`, `icmp_req=7`, `seq=7`.
-static SEQUENCE: LazyLock<Regex> = pattern!(r"(?:icmp_[a-z]+[= ]|[ :]seq=)([0-9]{1,9})");
+static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:icmp_[a-z]+[= ]|[ :]seq=)([0-9]{1,9})"));
 /// Enough of an IPv4 or IPv6 address to tell a reply from a line of statistics.
-static ADDRESS: LazyLock<Regex> = pattern!(r"[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+|:[0-9a-f]*:");
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+|:[0-9a-f]*:"));
 /// `20 packets transmitted, 19 received, 5% packet loss`.
-static UNIX_TOTALS: LazyLock<Regex> = pattern!(r"([0-9]{1,9}) [^0-9,]+, ([0-9]{1,9}) [^0-9,]+,.*%");
+static UNIX_TOTALS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"([0-9]{1,9}) [^0-9,]+, ([0-9]{1,9}) [^0-9,]+,.*%"));
 /// `Packets: Sent = 4, Received = 4,` after which some languages start a new line.
-static WINDOWS_TOTALS: LazyLock<Regex> = pattern!(r"[:：][^=]*(?:=\s+[0-9][^=]*){2}");
+static WINDOWS_TOTALS: LazyLock<Regex> = LazyLock::new(|| regex(r"[:：][^=]*(?:=\s+[0-9][^=]*){2}"));
 /// `[1700000000.123456]`, from `ping -D`.
-static UNIX_TIME: LazyLock<Regex> = pattern!(r"^\[?([0-9]{9,10}(?:[.,][0-9]+)?)[\]:\s]");
+static UNIX_TIME: LazyLock<Regex> = LazyLock::new(|| regex(r"^\[?([0-9]{9,10}(?:[.,][0-9]+)?)[\]:\s]"));
 /// `21:07:33` or `9:07:33,25`, but no part of an IPv6 address.
-static TIME_OF_DAY: LazyLock<Regex> =
-    pattern!(r"(?:^|[\s\[(t_])([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:[.,][0-9]+)?)(?:[^:0-9]|:\s|$)");
-
-macro_rules! pattern {
-    ($pattern:literal) => {
-        LazyLock::new(|| Regex::new($pattern).expect("the pattern is valid"))
-    };
-}
-use pattern;
+static TIME_OF_DAY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?:^|[\s\[(t_])([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:[.,][0-9]+)?)(?:[^:0-9]|:\s|$)")
+});
 
 pub(super) struct Line {
     /// When it was printed, in seconds since any moment, if it says.
@@ -132,6 +129,10 @@ fn is_sentence(text: &str) -> bool {
     // In an East Asian code page, the full stop is two bytes of which the last may be ASCII.
     let ends_in_full_stop = text.ends_with('.') || text.chars().rev().take(2).any(|char| !char.is_ascii());
     ends_in_full_stop && !text.contains(['=', '%'])
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }
 
 fn decimal(number: &str) -> Option<f64> {
