@@ -4,6 +4,7 @@
 //! held packet is due, on the operating system's own timer, because both tokio's timers and a
 //! poll's timeout round up to a whole millisecond.
 
+mod sockets;
 mod switchboard;
 mod threads;
 
@@ -57,13 +58,14 @@ pub struct RelayOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RelayStats {
-    /// From all clients to the server, forgotten clients included.
+    /// From all clients to the server, forgotten clients included. When the system denies a new
+    /// client a socket, its packet counts as dropped, and the cause is logged.
     pub up: Counts,
     /// From the server to all clients, forgotten clients included.
     pub down: Counts,
     /// The present clients, in the order in which they appeared.
     pub clients: Vec<ClientStats>,
-    /// Packets from new clients for which there was no room.
+    /// Packets from new clients that were over [`RelayOptions::max_clients`].
     pub refused: u64,
     /// Times that the system reported nothing listening at the server's address.
     pub server_unreachable: u64,
@@ -91,10 +93,13 @@ impl Relay {
     /// [`io::ErrorKind::InvalidInput`] if the server's address names no server or is the relay's
     /// own, and whatever the system says if the listening address can't be bound.
     pub fn start(options: RelayOptions) -> io::Result<Self> {
-        check_server(options.server, options.listen)?;
+        let server = options.server;
+        check_server(server, options.listen)?;
         let poll = Poll::new()?;
         let switchboard = Switchboard::bind(options, poll.registry())?;
         let address = switchboard.local_addr()?;
+        // Port 0 may have picked the port of a server that has yet to start.
+        check_server(server, address)?;
         let shared = Arc::new(Shared::new(switchboard, &poll)?);
         // Made first, so that it stops one thread if the other fails to start.
         let mut relay = Self { address, shared, threads: Vec::new() };
@@ -131,7 +136,8 @@ impl Drop for Relay {
 }
 
 impl RelayOptions {
-    /// Clients send to `listen`, where port 0 picks a free one. Each reaches `server` through `link`.
+    /// Clients send to `listen`, where port 0 picks a free one and `[::]` takes IPv4 too. Each
+    /// reaches `server` through `link`.
     pub fn new(listen: SocketAddr, server: SocketAddr, link: Link) -> Self {
         Self { listen, server, link, seed: 1, max_clients: 256, idle_timeout: Duration::from_secs(60) }
     }
@@ -153,12 +159,9 @@ impl RelayOptions {
 }
 
 fn check_server(server: SocketAddr, relay: SocketAddr) -> io::Result<()> {
-    let same_family = relay.is_ipv4() == server.is_ipv4();
-    let same_host = relay.ip() == server.ip()
-        || (same_family && relay.ip().is_unspecified() && server.ip().is_loopback());
-    let cause = if server.port() == 0 || server.ip().is_unspecified() {
+    let cause = if server.port() == 0 || server.ip().to_canonical().is_unspecified() {
         format!("{server} names no server; give its address and port, such as 127.0.0.1:7000")
-    } else if same_host && relay.port() == server.port() {
+    } else if sockets::hears(relay, server) {
         format!("{server} is the relay's own address; the server needs a different port")
     } else {
         return Ok(());

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use mio::net::UdpSocket;
-use mio::{Interest, Registry, Token};
-use socket2::SockRef;
+use mio::{Registry, Token};
 
+use super::sockets::{is_unreachable, local_address_for, open};
 use super::{ClientStats, RelayOptions, RelayStats};
 use crate::delay_line::{DelayLine, footprint};
 use crate::lane::Lane;
@@ -20,9 +20,6 @@ const LISTENER: Token = Token(0);
 /// The most that the relay holds, and the part of it that one flooding client can take.
 const MAX_HELD_BYTES: usize = 128 << 20;
 const MAX_HELD_BYTES_PER_CLIENT: usize = 16 << 20;
-
-/// Asked of the kernel, so that a burst survives until the relay is next scheduled.
-const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
 pub(super) struct Switchboard {
@@ -37,6 +34,17 @@ pub(super) struct Switchboard {
     held: DelayLine<Held>,
     /// Everything but the present clients' traffic.
     past: RelayStats,
+    /// A failure can come with every packet, so it is reported only when it differs from this.
+    latest_warning: String,
+}
+
+/// How a socket stands after one read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    MayHaveMore,
+    Dry,
+    /// It may have more, but reading again at once could fail for ever.
+    Failed,
 }
 
 #[derive(Debug)]
@@ -70,6 +78,7 @@ impl Switchboard {
             clients_ever: 0,
             held: DelayLine::new(MAX_HELD_BYTES),
             past: RelayStats::default(),
+            latest_warning: String::new(),
         })
     }
 
@@ -85,29 +94,31 @@ impl Switchboard {
         self.held.next_due()
     }
 
-    /// Takes one packet from a socket into its link, and says whether there may be more.
-    pub fn receive(&mut self, socket: Token, buffer: &mut [u8]) -> bool {
+    /// Takes one packet from a socket into its link.
+    pub fn receive(&mut self, socket: Token, buffer: &mut [u8]) -> Reading {
         let received = match self.clients.get(&socket) {
-            Some(client) => client.socket.recv(buffer).map(|len| (len, Some(socket), Direction::Down)),
-            None if socket == LISTENER => {
-                self.listener.recv_from(buffer).map(|(len, from)| (len, self.client_at(from), Direction::Up))
+            Some(client) => {
+                client.socket.recv(buffer).map(|len| self.offer(socket, Direction::Down, &buffer[..len]))
             }
-            None => return false,
+            None if socket == LISTENER => {
+                self.listener.recv_from(buffer).map(|(len, from)| self.take_from(from, &buffer[..len]))
+            }
+            None => return Reading::Dry,
         };
         match received {
-            Ok((len, Some(client), direction)) => self.offer(client, direction, &buffer[..len]),
-            Ok((_, None, _)) => self.past.refused += 1,
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Reading::Dry,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
             // News of an earlier packet, which says nothing about those waiting to be read.
             Err(error) if is_unreachable(&error) => {
                 self.past.server_unreachable += u64::from(socket != LISTENER)
             }
             Err(error) => {
-                tracing::warn!(%error, "the relay failed to receive");
-                return error.kind() == ErrorKind::Interrupted;
+                self.warn(format!("the relay failed to receive: {error}"));
+                return Reading::Failed;
             }
         }
-        true
+        Reading::MayHaveMore
     }
 
     /// Sends on every packet whose time has come.
@@ -157,17 +168,34 @@ impl Switchboard {
         stats
     }
 
-    /// The client at this address, admitted if it is new and there is room.
-    fn client_at(&mut self, address: SocketAddr) -> Option<Token> {
-        if let Some(&token) = self.tokens.get(&address) {
-            return Some(token);
+    /// Sends a client's packet up its link. A new client is admitted first, if there is room.
+    fn take_from(&mut self, address: SocketAddr, payload: &[u8]) {
+        let client = match self.tokens.get(&address) {
+            Some(&token) => Ok(token),
+            None if self.clients.len() < self.options.max_clients => self.admit(address),
+            None => {
+                self.past.refused += 1;
+                return;
+            }
+        };
+        match client {
+            Ok(token) => self.offer(token, Direction::Up, payload),
+            Err(error) => {
+                self.past.up.offered.count(payload.len());
+                self.past.up.dropped.count(payload.len());
+                self.warn(format!(
+                    "can't open a socket to {} for a new client: {error}",
+                    self.options.server
+                ));
+            }
         }
-        if self.clients.len() >= self.options.max_clients {
-            return None;
+    }
+
+    fn warn(&mut self, warning: String) {
+        if warning != self.latest_warning {
+            tracing::warn!("{warning}");
+            self.latest_warning = warning;
         }
-        self.admit(address)
-            .inspect_err(|error| tracing::debug!(%error, "no socket for a client at {address}"))
-            .ok()
     }
 
     fn admit(&mut self, address: SocketAddr) -> io::Result<Token> {
@@ -230,29 +258,4 @@ impl AsRef<[u8]> for Held {
     fn as_ref(&self) -> &[u8] {
         &self.payload
     }
-}
-
-fn open(address: SocketAddr, registry: &Registry, token: Token) -> io::Result<UdpSocket> {
-    let mut socket = UdpSocket::bind(address)?;
-    // The system's own sizes will do if it allows no more.
-    let _ = SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES);
-    let _ = SockRef::from(&socket).set_send_buffer_size(SOCKET_BUFFER_BYTES);
-    registry.register(&mut socket, token, Interest::READABLE)?;
-    Ok(socket)
-}
-
-/// A free port from which to reach `server`. A server on loopback needs no port on the network.
-fn local_address_for(server: SocketAddr) -> SocketAddr {
-    let ip: IpAddr = match (server.is_ipv4(), server.ip().is_loopback()) {
-        (true, true) => Ipv4Addr::LOCALHOST.into(),
-        (true, false) => Ipv4Addr::UNSPECIFIED.into(),
-        (false, true) => Ipv6Addr::LOCALHOST.into(),
-        (false, false) => Ipv6Addr::UNSPECIFIED.into(),
-    };
-    SocketAddr::new(ip, 0)
-}
-
-fn is_unreachable(error: &io::Error) -> bool {
-    use ErrorKind::{ConnectionRefused, ConnectionReset, HostUnreachable, NetworkUnreachable};
-    matches!(error.kind(), ConnectionRefused | ConnectionReset | HostUnreachable | NetworkUnreachable)
 }

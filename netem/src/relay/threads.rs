@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token, Waker};
 
-use super::switchboard::Switchboard;
+use super::switchboard::{Reading, Switchboard};
 use crate::lock;
 
 /// Wakes the receiving thread, and names no socket.
@@ -20,6 +20,9 @@ const EVENTS_PER_POLL: usize = 1024;
 
 /// Reads from one socket before the others get a turn, so that a flood can't starve them.
 const READS_PER_TURN: usize = 64;
+
+/// How soon a socket that failed is read again.
+const RETRY_PERIOD: Duration = Duration::from_millis(1);
 
 /// How often idle clients are looked for.
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
@@ -59,17 +62,16 @@ impl Shared {
     pub fn receive_until_stopped(&self, mut poll: Poll) {
         let mut events = Events::with_capacity(EVENTS_PER_POLL);
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
-        // A socket is reported once, and stays here until it has been read dry.
         let mut readable = BTreeSet::new();
+        let mut timeout = SWEEP_PERIOD;
         let mut swept = Instant::now();
         while !self.stopped.load(Ordering::Relaxed) {
-            let timeout = if readable.is_empty() { SWEEP_PERIOD } else { Duration::ZERO };
             match poll.poll(&mut events, Some(timeout)) {
                 Ok(()) => readable.extend(events.iter().map(|event| event.token())),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return tracing::error!(%error, "the relay can no longer receive"),
             }
-            readable.retain(|&socket| (0..READS_PER_TURN).all(|_| self.receive(socket, &mut buffer)));
+            timeout = read_in_turn(&mut readable, |socket| self.receive(socket, &mut buffer));
             if swept.elapsed() >= SWEEP_PERIOD {
                 swept = Instant::now();
                 lock(&self.switchboard).forget_idle_clients();
@@ -77,17 +79,16 @@ impl Shared {
         }
     }
 
-    /// Takes in one packet, and says whether there may be more.
-    fn receive(&self, socket: Token, buffer: &mut [u8]) -> bool {
+    fn receive(&self, socket: Token, buffer: &mut [u8]) -> Reading {
         let mut switchboard = lock(&self.switchboard);
         let awaited = switchboard.next_due();
-        let may_have_more = switchboard.receive(socket, buffer);
+        let reading = switchboard.receive(socket, buffer);
         // A packet with no delay leaves at once, without waking the other thread.
         switchboard.release_due();
         if switchboard.next_due().is_some_and(|due| awaited.is_none_or(|awaited| due < awaited)) {
             self.schedule_changed.notify_one();
         }
-        may_have_more
+        reading
     }
 
     pub fn release_until_stopped(&self) {
@@ -109,5 +110,40 @@ impl Shared {
             return lock(&self.switchboard);
         }
         self.schedule_changed.wait_timeout(switchboard, remaining).unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+/// Gives each socket a turn, and says how long the next turn can wait.
+///
+/// A socket stays in `readable` until it has been read dry, even if it fails: until then, Windows
+/// never reports it again, and other systems don't report the packets that it already has.
+fn read_in_turn(readable: &mut BTreeSet<Token>, mut read: impl FnMut(Token) -> Reading) -> Duration {
+    let mut wait = SWEEP_PERIOD;
+    readable.retain(|&socket| {
+        let end = (0..READS_PER_TURN).map(|_| read(socket)).find(|&reading| reading != Reading::MayHaveMore);
+        match end {
+            Some(Reading::Dry) => return false,
+            Some(_) => wait = wait.min(RETRY_PERIOD),
+            None => wait = Duration::ZERO,
+        }
+        true
+    });
+    wait
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_socket_is_read_until_it_is_dry_with_a_pause_after_a_failure() {
+        let mut readable = BTreeSet::from([Token(1)]);
+        for (reading, wait, left) in [
+            (Reading::Failed, RETRY_PERIOD, 1),
+            (Reading::MayHaveMore, Duration::ZERO, 1),
+            (Reading::Dry, SWEEP_PERIOD, 0),
+        ] {
+            assert_eq!((read_in_turn(&mut readable, |_| reading), readable.len()), (wait, left));
+        }
     }
 }

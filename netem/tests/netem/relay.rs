@@ -143,9 +143,31 @@ fn one_clients_flood_is_bounded_and_leaves_room_for_others() {
 
 #[test]
 fn a_server_address_that_cannot_work_is_refused() {
-    let free = socket().local_addr().unwrap();
-    for server in [free, any_port()] {
-        let error = Relay::start(RelayOptions::new(free, server, Default::default())).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::InvalidInput);
+    for (listen, server) in [
+        ("127.0.0.1:7", "127.0.0.1:0"),
+        ("127.0.0.1:0", "[::ffff:0.0.0.0]:7"),
+        ("127.0.0.1:7", "127.0.0.1:7"),
+        ("127.0.0.1:7", "[::ffff:127.0.0.1]:7"),
+        ("0.0.0.0:7", "127.0.0.1:7"),
+        ("[::]:7", "[::1]:7"),
+        ("[::]:7", "127.0.0.1:7"),
+    ] {
+        let options = RelayOptions::new(listen.parse().unwrap(), server.parse().unwrap(), Default::default());
+        assert_eq!(
+            Relay::start(options).unwrap_err().kind(),
+            ErrorKind::InvalidInput,
+            "{listen} to {server}"
+        );
     }
+}
+
+/// Linux won't connect an ordinary socket to loopback's broadcast address.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_client_that_gets_no_socket_is_not_counted_as_one_too_many() {
+    let server = "127.255.255.255:7".parse().unwrap();
+    let relay = Relay::start(RelayOptions::new(any_port(), server, Default::default())).unwrap();
+    socket().send_to(b"hello", relay.local_addr()).unwrap();
+    let stats = stats_when(&relay, |stats| *stats != RelayStats::default());
+    assert_eq!((stats.refused, stats.up.dropped.packets, stats.clients.len()), (0, 1, 0));
 }
