@@ -11,13 +11,18 @@
 //! | See what a link does | [`describe`] |
 //! | Save a link that a player met | [`LinkRecorder`] |
 //!
+//! A quinn endpoint on a bad link:
+//!
 //! ```
+//! use std::sync::Arc;
+//!
 //! use backswing_netem::{Direction, Intervention, Luck, MemoryNetwork, impair};
+//! use quinn::{Endpoint, EndpointConfig, TokioRuntime};
 //!
 //! # #[tokio::main(flavor = "current_thread", start_paused = true)]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let network = MemoryNetwork::new();
-//! let perfect = network.bind("192.0.2.2:0".parse()?)?;
+//! let perfect = network.bind("192.0.2.2:4000".parse()?)?;
 //! let (socket, control) = impair(perfect, "jittery,up.loss=5%".parse()?, Luck::new(7, 1));
 //!
 //! // On top of the link's own losses, lose the tenth packet that comes down.
@@ -25,10 +30,18 @@
 //!     (Direction::Down, 9) => Intervention::Drop,
 //!     _ => Intervention::Pass,
 //! });
-//! // `socket` is now ready for `quinn::Endpoint::new_with_abstract_socket`.
+//!
+//! // Every connection that this endpoint makes crosses the link.
+//! let endpoint =
+//!     Endpoint::new_with_abstract_socket(EndpointConfig::default(), None, socket, Arc::new(TokioRuntime))?;
+//! assert_eq!(endpoint.local_addr()?, "192.0.2.2:4000".parse()?);
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! For a real network, give [`impair`] a socket from [`quinn::Runtime::wrap_udp_socket`] instead.
+
+#![warn(missing_debug_implementations)]
 
 mod always_writable;
 mod bottleneck;

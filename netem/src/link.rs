@@ -26,6 +26,16 @@ const PRESETS: [(&str, &[&str]); 7] = [
 /// and apply to both directions unless prefixed with `up.` or `down.`. A later setting overrides
 /// an earlier one.
 ///
+/// | Preset | Stands for |
+/// |---|---|
+/// | `none` | A perfect link |
+/// | `clean` | `delay=20ms` |
+/// | `jittery` | `delay=40ms,jitter=30ms` |
+/// | `lossy` | `delay=20ms,loss=3%` |
+/// | `stalls` | `delay=20ms,jitter=5ms,stall=200ms/4s` |
+/// | `everything` | `delay=40ms,jitter=30ms,loss=3%,stall=200ms/4s` |
+/// | `far` | `delay=150ms` |
+///
 /// | Setting | Effect |
 /// |---|---|
 /// | `delay=40ms`, `jitter=30ms` | A fixed delay, and an even spread either side of it |
