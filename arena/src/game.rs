@@ -12,7 +12,7 @@ use crate::bullets::Bullets;
 use crate::scenes::drills::{Dodge, Dummy, tick_duel};
 use crate::scenes::swarm::Swarm;
 use crate::scenes::waves::Waves;
-use crate::{Angle, Dice, Event, Input, Level, Look, MAX_HEALTH, Player, Scene, Status, judge};
+use crate::{Angle, Dice, Event, Input, Level, Look, MAX_HEALTH, Player, Scene, Status, judge, seats};
 
 const SWING_DAMAGE: u8 = 2;
 const SHOT_DAMAGE: u8 = 1;
@@ -28,7 +28,6 @@ pub struct Arena {
     /// Set up on the first tick, when there is a world to put things in.
     stage: Option<Stage>,
     bullets: Bullets,
-    joined: u8,
     safe_until: BTreeMap<Id, Tick>,
 }
 
@@ -48,7 +47,6 @@ impl Arena {
             dice: Dice::seed_from_u64(seed),
             stage: None,
             bullets: Bullets::default(),
-            joined: 0,
             safe_until: BTreeMap::new(),
         }
     }
@@ -134,10 +132,13 @@ impl Game for Arena {
         self.level.clone()
     }
 
-    fn join(&mut self, _world: &mut World<Self>, _id: Id) -> Player {
-        let seat = self.joined;
-        self.joined = seat.wrapping_add(1);
+    fn join(&mut self, world: &mut World<Self>, _id: Id) -> Player {
+        let seat = seats::for_newcomer(world);
         Player::new(self.level.scene.spawn(seat), seat)
+    }
+
+    fn rejoin(&mut self, world: &mut World<Self>, id: Id) {
+        seats::take_back(world, id);
     }
 
     fn leave(&mut self, _world: &mut World<Self>, id: Id) {

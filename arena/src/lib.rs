@@ -14,6 +14,7 @@ mod level;
 mod look;
 mod player;
 mod scenes;
+mod seats;
 
 pub use angle::Angle;
 pub use game::Arena;

@@ -12,7 +12,7 @@ use crate::player::{KNOCKBACK_SPEED, PLAYER_RADIUS, ROLL_SPEED, WALK_SPEED};
 pub enum Look {
     /// A guest's character.
     Player {
-        /// Which colours it wears. Counts up from zero, in order of joining.
+        /// Which colours it wears. This is the number of its seat, from zero.
         tint: u8,
         /// One of 16 directions.
         facing: Angle,

@@ -43,7 +43,7 @@ pub struct Player {
     motion: Motion,
     /// The moment at which it went down. That may be in the past of the host that decided it.
     pub(crate) down_since: Option<HostTime>,
-    tint: u8,
+    pub(crate) seat: u8,
     teleports: u8,
 }
 
@@ -67,7 +67,7 @@ enum Motion {
 
 impl Player {
     /// A player in full health.
-    pub fn new(pos: Pos, tint: u8) -> Self {
+    pub fn new(pos: Pos, seat: u8) -> Self {
         Self {
             pos,
             aim: Angle::RIGHT,
@@ -77,7 +77,7 @@ impl Player {
             last_attack: Attack::Swing,
             motion: Motion::Standing,
             down_since: None,
-            tint,
+            seat,
             teleports: 0,
         }
     }
@@ -154,7 +154,7 @@ impl Player {
             Motion::Walking => Pose::Walking,
             Motion::Standing => Pose::Standing,
         };
-        let look = Look::Player { tint: self.tint, facing: self.aim.rounded(16), pose, health: self.health };
+        let look = Look::Player { tint: self.seat, facing: self.aim.rounded(16), pose, health: self.health };
         Entity::new(id, self.pos, look).with_teleports(self.teleports)
     }
 
@@ -171,11 +171,18 @@ impl Player {
         self.down_since = None;
     }
 
+    /// Goes to the start of another seat, in the health that it has.
+    pub(crate) fn move_to_seat(&mut self, scene: Scene, seat: u8) {
+        self.seat = seat;
+        self.pos = scene.spawn(seat);
+        self.teleports = self.teleports.wrapping_add(1);
+    }
+
     /// Starts afresh at its place in `scene`.
     pub(crate) fn respawn(&mut self, scene: Scene) {
         *self = Self {
             teleports: self.teleports.wrapping_add(1),
-            ..Self::new(scene.spawn(self.tint), self.tint)
+            ..Self::new(scene.spawn(self.seat), self.seat)
         };
     }
 }

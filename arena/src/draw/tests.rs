@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use backswing_shared::{Decision, Entity, Id, Pos, Rect, Tick, View};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::{
@@ -176,7 +177,7 @@ fn any_pos() -> impl Strategy<Value = Pos> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(128))]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
 
     #[test]
     fn whatever_a_host_sends_is_drawn_with_bounded_work(

@@ -46,15 +46,21 @@ impl Dummy {
 /// The rounds count from the first player's arrival.
 #[derive(Default)]
 pub(crate) struct Dodge {
-    started: Option<Tick>,
+    next_launch: Option<Tick>,
 }
 
 impl Dodge {
     pub fn tick(&mut self, world: &mut World<Arena>, bullets: &mut Bullets) {
+        if world.players().next().is_none() {
+            self.next_launch = None;
+            return;
+        }
         let now = world.tick();
-        self.started = world.players().next().map(|_| self.started.unwrap_or(now));
-        if self.started.is_some_and(|started| now.since(started) % DODGE_ROUND_TICKS == DODGE_LAUNCH_TICKS) {
+        let launch = self.next_launch.get_or_insert(now.plus(DODGE_LAUNCH_TICKS));
+        // The tick can leap past a launch. One bolt then leaves late, and the rounds keep their beat.
+        if now >= *launch {
             bullets.fire(world, BulletKind::Bolt, DODGE_MUZZLE, Angle::LEFT);
+            *launch = now.plus(DODGE_ROUND_TICKS - now.since(*launch) % DODGE_ROUND_TICKS);
         }
     }
 }
@@ -65,5 +71,34 @@ pub(crate) fn tick_duel(world: &mut World<Arena>) {
         if player.down_since.is_some_and(|since| now - since >= DUEL_RESPAWN) {
             player.respawn(Scene::Duel);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use backswing_shared::internal::Keeper;
+
+    use super::*;
+    use crate::{Level, Player};
+
+    /// The tick of each bolt, when only these ticks are run.
+    fn launches(ticks: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut world = World::new(Level::new(Scene::Dodge, 1));
+        let id = world.reserve_id();
+        world.seat(id, Player::new(Pos::ZERO, 0));
+        let (mut dodge, mut bullets, mut launches) = (Dodge::default(), Bullets::default(), Vec::new());
+        for tick in ticks {
+            world.set_tick(Tick(tick));
+            dodge.tick(&mut world, &mut bullets);
+            launches.resize(world.entities().count(), tick);
+        }
+        launches
+    }
+
+    #[test]
+    fn a_leap_past_a_launch_fires_one_bolt_late_and_keeps_the_beat() {
+        assert_eq!(launches(0..400), [39, 207, 375]);
+        assert_eq!(launches((0..30).chain(50..400)), [50, 207, 375]);
+        assert_eq!(launches((0..30).chain(300..400)), [300, 375]);
     }
 }

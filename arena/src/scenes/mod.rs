@@ -32,7 +32,7 @@ pub enum Scene {
 }
 
 impl Scene {
-    /// Where the player that joins in this place, from zero, starts.
+    /// Where the player in this seat, from zero, starts.
     pub fn spawn(self, seat: u8) -> Pos {
         let seat = i32::from(seat);
         match self {
