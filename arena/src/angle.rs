@@ -5,8 +5,7 @@ use std::ops::{Add, Sub};
 use backswing_shared::Pos;
 use serde::{Deserialize, Serialize};
 
-const STEPS: i32 = 1024;
-const QUARTER: usize = STEPS as usize / 4;
+const QUARTER: usize = Angle::FULL_TURN as usize / 4;
 
 /// One, in the table.
 const ONE: i32 = 1 << 16;
@@ -38,6 +37,9 @@ const SINES: [i32; QUARTER + 1] = {
 pub struct Angle(u16);
 
 impl Angle {
+    /// How many [`steps`](Self::steps) go all the way round.
+    pub const FULL_TURN: i32 = 1024;
+
     /// To the right.
     pub const RIGHT: Self = Self::new(0);
     /// Down the screen.
@@ -49,12 +51,22 @@ impl Angle {
 
     /// So many 1,024ths of a turn.
     pub const fn new(steps: i32) -> Self {
-        Self(steps.rem_euclid(STEPS) as u16)
+        Self(steps.rem_euclid(Self::FULL_TURN) as u16)
     }
 
     /// The nearest angle to so many degrees.
     pub const fn degrees(degrees: i32) -> Self {
-        Self::new((degrees.rem_euclid(360) * STEPS + 180) / 360)
+        Self::new((degrees.rem_euclid(360) * Self::FULL_TURN + 180) / 360)
+    }
+
+    /// The nearest angle to so many degrees, with their fraction.
+    pub fn from_degrees(degrees: f64) -> Self {
+        Self::new((degrees * f64::from(Self::FULL_TURN) / 360.0).round() as i32)
+    }
+
+    /// In degrees, from 0 up to 360.
+    pub fn to_degrees(self) -> f64 {
+        f64::from(self.steps()) * 360.0 / f64::from(Self::FULL_TURN)
     }
 
     /// The angle in which `way` points.
@@ -67,7 +79,7 @@ impl Angle {
             if aside(middle) > 0 { low = middle } else { high = middle }
         }
         let steps = if aside(low).abs() <= aside(high).abs() { low } else { high } as i32;
-        let steps = if way.x < 0 { STEPS / 2 - steps } else { steps };
+        let steps = if way.x < 0 { Self::FULL_TURN / 2 - steps } else { steps };
         Self::new(if way.y < 0 { -steps } else { steps })
     }
 
@@ -84,7 +96,7 @@ impl Angle {
     /// The nearest of `count` evenly spread directions.
     #[must_use]
     pub const fn rounded(self, count: i32) -> Self {
-        let size = STEPS / count;
+        let size = Self::FULL_TURN / count;
         Self::new((self.steps() + size / 2) / size * size)
     }
 
@@ -128,8 +140,8 @@ mod tests {
 
     #[test]
     fn the_table_agrees_with_trigonometry_and_with_its_inverse() {
-        for steps in 0..STEPS {
-            let (sin, cos) = (f64::from(steps) / 1024.0 * std::f64::consts::TAU).sin_cos();
+        for steps in 0..Angle::FULL_TURN {
+            let (sin, cos) = Angle::new(steps).to_degrees().to_radians().sin_cos();
             let way = Angle::new(steps).way(10_000);
             assert!(way.distance(Pos::from_px(cos * 1250.0, sin * 1250.0)) <= 1, "{steps}");
             assert_eq!(Angle::of(way), Angle::new(steps));

@@ -9,8 +9,12 @@ use crate::bullets::Bullets;
 use crate::level::px;
 use crate::{Angle, Arena, BulletKind, Dice, Event, Level, Look, Mood, Species};
 
-const RISING_TICKS: u32 = 45;
+pub(crate) const RISING_TICKS: u32 = 45;
+/// The warning before a golem slams the floor.
+pub(crate) const SLAM_WIND_UP_TICKS: u32 = 48;
 const HURT_TICKS: u32 = 9;
+/// Creatures try to keep this much floor between them.
+const ELBOW_ROOM: i32 = px(4);
 
 /// How each species fights.
 struct Habit {
@@ -30,13 +34,44 @@ struct Habit {
 
 fn habit(species: Species) -> Habit {
     const RING: &[i32] = &[0, 30, 60, 90, 120, 150, 180, 210, 240, 270, 300, 330];
-    let (keeps, range, wind_up, rest, bullet, spread, points): (_, _, _, _, _, &[i32], _) = match species {
-        Species::Bat => (170, 230, 20, 170, BulletKind::Spit, &[0], 15),
-        Species::Mushroom => (340, 620, 36, 190, BulletKind::Spore, &[-16, 0, 16], 20),
-        Species::Golem => (60, 150, 48, 120, BulletKind::Shard, RING, 100),
-        Species::Slime | Species::Dummy | Species::Wisp => (40, 72, 22, 50, BulletKind::Bite, &[0], 10),
-    };
-    Habit { keeps: px(keeps), range: px(range), wind_up, rest, bullet, spread, points }
+    match species {
+        Species::Bat => Habit {
+            keeps: px(170),
+            range: px(230),
+            wind_up: 20,
+            rest: 170,
+            bullet: BulletKind::Spit,
+            spread: &[0],
+            points: 15,
+        },
+        Species::Mushroom => Habit {
+            keeps: px(340),
+            range: px(620),
+            wind_up: 36,
+            rest: 190,
+            bullet: BulletKind::Spore,
+            spread: &[-16, 0, 16],
+            points: 20,
+        },
+        Species::Golem => Habit {
+            keeps: px(60),
+            range: px(150),
+            wind_up: SLAM_WIND_UP_TICKS,
+            rest: 120,
+            bullet: BulletKind::Shard,
+            spread: RING,
+            points: 100,
+        },
+        Species::Slime | Species::Dummy | Species::Wisp => Habit {
+            keeps: px(40),
+            range: px(72),
+            wind_up: 22,
+            rest: 50,
+            bullet: BulletKind::Bite,
+            spread: &[0],
+            points: 10,
+        },
+    }
 }
 
 #[derive(Default)]
@@ -170,7 +205,7 @@ impl Creature {
             urge += (toward + self.orbit).way(URGE);
         }
         for &(other, other_radius) in crowd {
-            let overlap = radius + other_radius + px(4) - pos.distance(other);
+            let overlap = radius + other_radius + ELBOW_ROOM - pos.distance(other);
             if overlap > 0 {
                 urge += (pos - other).with_length((overlap * 4).min(2 * URGE));
             }

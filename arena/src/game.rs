@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use backswing_shared::{
-    Decision, Entity, Game, HostTime, Id, Moment, Shape, TICKS_PER_SECOND, Tick, UNITS_PER_PX, Verdict, View,
-    World,
+    Decision, Entity, Game, HostTime, Id, Moment, TICKS_PER_SECOND, Tick, UNITS_PER_PX, Verdict, View, World,
 };
 use rand::SeedableRng;
 
@@ -12,10 +11,11 @@ use crate::bullets::Bullets;
 use crate::scenes::drills::{Dodge, Dummy, tick_duel};
 use crate::scenes::swarm::Swarm;
 use crate::scenes::waves::Waves;
-use crate::{Angle, Dice, Event, Input, Level, Look, MAX_HEALTH, Player, Scene, Status, judge, seats};
+use crate::{Dice, Event, Input, Level, Look, MAX_HEALTH, Player, Scene, Status, judge, seats};
 
 const SWING_DAMAGE: u8 = 2;
 const SHOT_DAMAGE: u8 = 1;
+const BULLET_DAMAGE: u8 = 1;
 
 /// After a hit, bullets do a player no harm for this long. The host counts it in its own ticks:
 /// counted in the player's steps, it would never run out for one who sent none.
@@ -77,9 +77,9 @@ impl Arena {
         };
         *safe_until = now.plus(GRACE_TICKS);
         // The dodge only keeps count: nobody falls, and nobody is pushed out of their column.
-        player.hurt(u8::from(self.level.scene != Scene::Dodge), heading, moment);
+        player.hurt(if self.level.scene == Scene::Dodge { 0 } else { BULLET_DAMAGE }, heading, moment);
         let pos = player.pos;
-        world.emit(Event::Damaged { target, by: None, pos, amount: 1 });
+        world.emit(Event::Damaged { target, by: None, pos, amount: BULLET_DAMAGE });
     }
 }
 
@@ -154,16 +154,13 @@ impl Game for Arena {
     }
 
     fn apply(&mut self, world: &mut World<Self>, id: Id, decision: &Decision) {
-        let origin = decision.origin;
         if decision.verdict == Verdict::Void {
             return;
         }
-        if let Shape::Arc { first, last } = decision.shape {
-            world.emit(Event::Swung { by: id, origin, aim: Angle::of(first + last) });
-            self.land_attack(world, id, decision, SWING_DAMAGE);
-        } else if let Some(to) = judge::shot_end(&self.level, decision) {
-            world.emit(Event::Shot { by: id, from: origin, to });
-            self.land_attack(world, id, decision, SHOT_DAMAGE);
+        if let Some(attack) = Event::of_attack(&self.level, id, decision) {
+            world.emit(attack);
+            let damage = if matches!(attack, Event::Swung { .. }) { SWING_DAMAGE } else { SHOT_DAMAGE };
+            self.land_attack(world, id, decision, damage);
         } else if let Some(bullet) = decision.hit() {
             self.land_bullet(world, id, bullet);
         }

@@ -8,9 +8,9 @@ use crate::{Angle, Arena, Attack, BulletKind, Level, Look, PLAYER_RADIUS, Pose, 
 /// How far a swing reaches from the player's centre, in units.
 pub const SWING_REACH: i32 = px(56);
 /// How far a swing spreads to each side of the aim.
-pub const SWING_SPREAD: Angle = Angle::degrees(55);
+pub(crate) const SWING_SPREAD: Angle = Angle::degrees(55);
 /// How far a shot goes, in units.
-pub const SHOT_RANGE: i32 = px(900);
+const SHOT_RANGE: i32 = px(900);
 
 /// A bullet that passes further off than this is not worth a line in the log.
 const NEAR_MISS: i32 = px(100);

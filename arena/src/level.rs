@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Scene;
 
 /// The whole room, walls included.
-pub const ROOM: Pos = Pos::px(1280, 720);
+pub(crate) const ROOM: Pos = Pos::px(1280, 720);
 
 /// What the walls enclose. The far wall is the thickest, because it is seen from the front.
 pub const FLOOR: Rect = Rect::new(Pos::px(24, 64), Pos::px(1256, 696));
@@ -34,7 +34,7 @@ impl Level {
     }
 
     /// Where a body of `radius` ends up when it tries to move by `way`. It slides along what stops it.
-    pub fn slide(&self, from: Pos, way: Pos, radius: i32) -> Pos {
+    pub(crate) fn slide(&self, from: Pos, way: Pos, radius: i32) -> Pos {
         let mut pos = from;
         for part in [Pos::new(way.x, 0), Pos::new(0, way.y)] {
             pos = FLOOR.grown(-radius).nearest(pos + part);

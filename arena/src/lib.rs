@@ -7,25 +7,35 @@ mod angle;
 mod bullets;
 mod creatures;
 pub mod draw;
+mod event;
 mod game;
 mod input;
 mod judge;
+mod kinds;
 mod level;
 mod look;
 mod player;
 mod scenes;
 mod seats;
+mod status;
 
 pub use angle::Angle;
+pub use event::Event;
 pub use game::Arena;
 pub use input::{Input, Walk};
-pub use judge::{SHOT_RANGE, SWING_REACH, SWING_SPREAD, shot_end, targets, try_attack};
-pub use level::{FLOOR, Level, ROOM, px};
-pub use look::{BulletKind, Event, Look, Mood, Phase, Pose, Species, Status};
-pub use player::{ATTACK_COOLDOWN, Attack, MAX_HEALTH, PLAYER_RADIUS, Player, ROLL_COOLDOWN, WALK_SPEED};
+pub use judge::{SWING_REACH, shot_end, targets, try_attack};
+pub use kinds::{BulletKind, Species};
+pub use level::{FLOOR, Level, px};
+pub use look::{Look, Mood, Pose};
+pub use player::{ATTACK_COOLDOWN, Attack, PLAYER_RADIUS, Player, ROLL_COOLDOWN, WALK_SPEED};
 pub use scenes::drills::{DODGE_LAUNCH_TICKS, DODGE_MUZZLE, DODGE_ROUND_TICKS};
 pub use scenes::waves::REVIVE_RANGE;
 pub use scenes::{Scene, SceneError};
+pub use status::{Phase, Status};
+
+use judge::SWING_SPREAD;
+use level::ROOM;
+use player::MAX_HEALTH;
 
 /// Random numbers that are the same on every platform.
 pub type Dice = rand_chacha::ChaCha8Rng;

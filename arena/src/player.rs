@@ -9,7 +9,7 @@ use crate::{Angle, Input, Level, Look, Pose, Scene, Walk};
 /// A player's radius, in units.
 pub const PLAYER_RADIUS: i32 = px(14);
 /// Health at the start.
-pub const MAX_HEALTH: u8 = 6;
+pub(crate) const MAX_HEALTH: u8 = 6;
 
 /// 240 px/s, in units a step.
 pub const WALK_SPEED: i32 = px(4);
@@ -25,6 +25,9 @@ pub const ROLL_COOLDOWN: u8 = 48;
 pub const ATTACK_COOLDOWN: u8 = 18;
 /// How many of those steps show the attack's pose.
 const ATTACK_POSE_STEPS: u8 = 9;
+
+/// Others see its aim in only this many directions, so that its look changes seldom.
+const FACINGS: i32 = 16;
 
 /// All that a guest predicts about itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,7 +157,8 @@ impl Player {
             Motion::Walking => Pose::Walking,
             Motion::Standing => Pose::Standing,
         };
-        let look = Look::Player { tint: self.seat, facing: self.aim.rounded(16), pose, health: self.health };
+        let look =
+            Look::Player { tint: self.seat, facing: self.aim.rounded(FACINGS), pose, health: self.health };
         Entity::new(id, self.pos, look).with_teleports(self.teleports)
     }
 

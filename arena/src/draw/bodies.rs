@@ -2,7 +2,8 @@
 //!
 //! A body is centred on its entity's position, so what looks like a hit is one.
 
-use backswing_shared::Entity;
+use backswing_shared::internal::MAX_NAME_CHARS;
+use backswing_shared::{Entity, TICKS_PER_SECOND};
 
 use super::art::creatures::{ROAMING, WINDING_UP};
 use super::art::direction;
@@ -10,18 +11,16 @@ use super::art::heroes::{ROLL_FRAMES, WALK_FRAMES};
 use super::art::things::{BULLET_FRAMES, PORTAL_FRAMES};
 use super::color::CLOAKS;
 use super::frame::cycle;
-use super::list::FULL_TURN;
 use super::sheet::{Figure, Finish, Icon, Side, Sprite};
 use super::{Area, Color, DrawList, Frame, Point, Style, dots, sheet};
+use crate::creatures::{RISING_TICKS, SLAM_WIND_UP_TICKS};
 use crate::{Angle, Look, MAX_HEALTH, Mood, Pose, REVIVE_RANGE, SWING_SPREAD, Scene, Species};
 
-/// How long a creature takes to come up through the floor.
-const RISING_MS: i32 = 600;
+/// How long a creature takes to come up through the floor. It then stands a moment before it moves.
+const RISING_MS: i32 = ticks_to_ms(RISING_TICKS) * 4 / 5;
 /// How long the circle that warns of a golem's slam takes to fill.
-const SLAM_WARNING_MS: i32 = 800;
+const SLAM_WARNING_MS: i32 = ticks_to_ms(SLAM_WIND_UP_TICKS);
 const SLAM_WARNING_RADIUS: i32 = 34;
-/// Longer names are cut short over a head.
-const LONGEST_NAME: usize = 24;
 
 /// Where an entity meets the floor.
 pub(super) fn feet(entity: &Entity<Look>) -> Point {
@@ -49,9 +48,9 @@ pub(super) fn draw_on_floor(list: &mut DrawList, frame: &Frame, entity: &Entity<
             list.ring(at, SLAM_WARNING_RADIUS, 1, Color::RED);
         }
         Look::Player { pose: Pose::Down, .. } if frame.level.scene == Scene::Waves => {
-            const DASH: i32 = FULL_TURN / 16;
+            const DASH: i32 = Angle::FULL_TURN / 16;
             let turn = cycle(ms, 30, DASH as usize) as i32;
-            for start in (turn..FULL_TURN).step_by(DASH as usize) {
+            for start in (turn..Angle::FULL_TURN).step_by(DASH as usize) {
                 list.arc(at, dots(REVIVE_RANGE), 1, Angle::new(start), DASH / 2, Color::LIME.with_alpha(130));
             }
         }
@@ -82,7 +81,7 @@ pub(super) fn draw_label(list: &mut DrawList, frame: &Frame, entity: &Entity<Loo
             let mut above = at.moved(0, -13);
             if let (Pose::Down, Some(percent)) = (pose, frame.effects.revival(entity.id)) {
                 list.ring(at, 14, 4, Color::INK);
-                list.arc(at, 13, 2, Angle::UP, FULL_TURN * i32::from(percent) / 100, Color::LIME);
+                list.arc(at, 13, 2, Angle::UP, Angle::FULL_TURN * i32::from(percent) / 100, Color::LIME);
                 above.y -= 4;
             } else if pose == Pose::Down {
                 list.sprite(Sprite::Icon(Icon::Cross), at.moved(0, -8 - bob), Style::PLAIN);
@@ -93,7 +92,7 @@ pub(super) fn draw_label(list: &mut DrawList, frame: &Frame, entity: &Entity<Loo
             }
             if let Some(name) = frame.names.get(&entity.id) {
                 above.y -= 7;
-                list.centred_text(above, &name.chars().take(LONGEST_NAME).collect::<String>(), light);
+                list.centred_text(above, &name.chars().take(MAX_NAME_CHARS).collect::<String>(), light);
             }
             if frame.is_me(entity.id) {
                 list.sprite(Sprite::Icon(Icon::Marker), above.moved(0, -5 - bob), light.into());
@@ -202,6 +201,10 @@ fn health_bar(list: &mut DrawList, centre: Point, width: i32, health: u8, full: 
     list.fill(bar.grown(1), Color::INK);
     list.fill(bar, Color::STONE);
     list.fill(Area { w: (width * i32::from(health) / i32::from(full)).max(1), ..bar }, color);
+}
+
+const fn ticks_to_ms(ticks: u32) -> i32 {
+    (ticks * 1000 / TICKS_PER_SECOND) as i32
 }
 
 fn cloak(tint: u8) -> usize {

@@ -1,10 +1,9 @@
-//! The second stage of drawing: a list becomes pixels, and the pixels fill a window.
+//! The second stage of drawing: a list becomes pixels.
 
 use backswing_shared::Pos;
 
-use super::list::FULL_TURN;
 use super::{Area, Bitmap, Color, DrawList, HEIGHT, Mark, Point, Style, WIDTH, sheet};
-use crate::{Angle, ROOM};
+use crate::Angle;
 
 /// The picture at the art's own size, [`WIDTH`] by [`HEIGHT`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,31 +33,6 @@ impl Canvas {
     /// What has been painted.
     pub fn bitmap(&self) -> &Bitmap {
         &self.0
-    }
-
-    /// Fills a window's framebuffer, whose pixels are `0x00RRGGBB`, with the canvas and black bars.
-    pub fn show(&self, fit: Fit, framebuffer: &mut [u32]) {
-        let shown = fit.area().within(fit.window);
-        let (left, right) = (shown.x as usize, shown.right() as usize);
-        let mut line = vec![0; fit.window.w as usize];
-        let mut line_shows = None;
-        for (y, row) in (0..).zip(framebuffer.chunks_exact_mut(line.len())) {
-            if !shown.rows().contains(&y) {
-                row.fill(0);
-                continue;
-            }
-            let source = (y - fit.area().y) / fit.scale;
-            if line_shows.replace(source) != Some(source) {
-                let colors = &self.0.row(source)[(shown.x - fit.area().x) as usize..];
-                // A pass for each repeat is much faster than filling hundreds of tiny runs.
-                for first in left..left + fit.scale as usize {
-                    for (run, color) in line[first..right].chunks_mut(fit.scale as usize).zip(colors) {
-                        run[0] = color.0 & 0xff_ffff;
-                    }
-                }
-            }
-            row.copy_from_slice(&line);
-        }
     }
 
     fn sprite(&mut self, from: Area, at: Point, Style { flip, tint, zoom }: Style) {
@@ -141,37 +115,9 @@ fn slice(start: i32, sweep: i32) -> impl Fn(Pos) -> bool {
         let (after_first, before_last) = (first.cross(way) >= 0, way.cross(last) >= 0);
         match sweep {
             ..=0 => false,
-            FULL_TURN.. => true,
-            _ if sweep <= FULL_TURN / 2 => after_first && before_last,
+            Angle::FULL_TURN.. => true,
+            _ if sweep <= Angle::FULL_TURN / 2 => after_first && before_last,
             _ => after_first || before_last,
         }
-    }
-}
-
-/// Where the canvas goes in a window: in the middle, at the largest whole scale that fits.
-/// A window that is too small shows the middle of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fit {
-    window: Area,
-    scale: i32,
-}
-
-impl Fit {
-    /// For a window of so many pixels.
-    pub fn new(width: u32, height: u32) -> Self {
-        let [width, height] = [width, height].map(|side| side.clamp(1, u16::MAX.into()) as i32);
-        Self { window: Area::new(0, 0, width, height), scale: (width / WIDTH).min(height / HEIGHT).max(1) }
-    }
-
-    /// The place in the world that a pixel of the window shows.
-    pub fn world_pos(self, x: f64, y: f64) -> Pos {
-        let (area, [room_width, _]) = (self.area(), ROOM.to_px());
-        let world_px = room_width / f64::from(area.w);
-        Pos::from_px((x - f64::from(area.x)) * world_px, (y - f64::from(area.y)) * world_px)
-    }
-
-    fn area(self) -> Area {
-        let (w, h) = (WIDTH * self.scale, HEIGHT * self.scale);
-        Area::new((self.window.w - w) / 2, (self.window.h - h) / 2, w, h)
     }
 }

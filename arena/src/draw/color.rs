@@ -77,7 +77,7 @@ impl Color {
     }
 
     /// From 0, invisible, to 255, solid.
-    pub const fn alpha(self) -> u8 {
+    pub(super) const fn alpha(self) -> u8 {
         (self.0 >> 24) as u8
     }
 

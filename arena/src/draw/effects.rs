@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use backswing_shared::{Decision, Entity, Id, Shape, Verdict};
+use backswing_shared::{Decision, Entity, Id, Verdict};
 
 use super::flourish::{Flourish, blade_angle};
 use super::{DrawList, Frame, Point};
-use crate::{Angle, Event, Level, Look, Mood, shot_end};
+use crate::{Angle, Event, Level, Look, Mood};
 
 /// Beyond this many at once, the oldest flourishes end early.
 const MOST_FLOURISHES: usize = 256;
@@ -66,14 +66,8 @@ impl Effects {
         if decision.verdict == Verdict::Void {
             return;
         }
-        let origin = Point::of(decision.origin);
-        if let Shape::Arc { first, last } = decision.shape {
-            self.add(Flourish::Swing { by: me, origin, aim: Angle::of(first + last) });
-        } else if let Some(end) = shot_end(level, decision) {
-            self.add(Flourish::Tracer { from: origin, to: Point::of(end) });
-        } else {
-            return;
-        }
+        let Some(attack) = Event::of_attack(level, me, decision) else { return };
+        self.add_event(&attack, None);
         if let Some((target, pos)) = decision.hit().zip(decision.target_pos) {
             self.strike(target, Point::of(pos));
         }

@@ -4,7 +4,6 @@ use backswing_shared::{Id, Pos};
 
 use super::art::things::{PUFF_FRAMES, SPARK_FRAMES};
 use super::geometry::scatter;
-use super::list::FULL_TURN;
 use super::sheet::{Icon, Sprite};
 use super::{Area, Color, DrawList, Frame, HEIGHT, Point, Style, WIDTH, dots};
 use crate::{Angle, BulletKind, SWING_REACH, SWING_SPREAD, Species};
@@ -121,7 +120,7 @@ impl Flourish {
                 let ([_, color], radius) = (remains(species), dots(species.radius()));
                 for blot in 0..7 {
                     let luck = scatter(at.x + blot, at.y);
-                    let spot = at.moved(-2, 3).toward(Angle::new(luck), luck / FULL_TURN % radius);
+                    let spot = at.moved(-2, 3).toward(Angle::new(luck), luck / Angle::FULL_TURN % radius);
                     list.fill(
                         Area::new(spot.x, spot.y, 2 + luck % 5, 1 + luck % 3),
                         color.with_alpha(alpha / 3),
@@ -195,8 +194,10 @@ fn death(list: &mut DrawList, at: Point, species: Species, progress: i32) {
     }
     let radius = dots(species.radius());
     for puff in 0..radius {
-        let at =
-            at.toward(Angle::new(FULL_TURN * puff / radius + at.x), radius / 2 + eased(progress, radius));
+        let at = at.toward(
+            Angle::new(Angle::FULL_TURN * puff / radius + at.x),
+            radius / 2 + eased(progress, radius),
+        );
         list.sprite(
             Sprite::Puff(frame_at(progress, PUFF_FRAMES)),
             at.moved(0, -4 * progress / DONE),
@@ -210,7 +211,7 @@ fn death(list: &mut DrawList, at: Point, species: Species, progress: i32) {
 fn debris(list: &mut DrawList, at: Point, count: i32, reach: i32, progress: i32, colors: [Color; 2]) {
     for bit in 0..count {
         let luck = scatter(at.x * 31 + at.y, bit);
-        let distance = eased(progress, reach / 2 + luck / FULL_TURN % (reach / 2 + 1));
+        let distance = eased(progress, reach / 2 + luck / Angle::FULL_TURN % (reach / 2 + 1));
         let spot = at.toward(Angle::new(luck), distance);
         let size = if progress < DONE / 2 + luck % (DONE / 4) { 2 } else { 1 };
         list.fill(Area::new(spot.x, spot.y, size, size), colors[bit as usize % 2]);

@@ -52,7 +52,7 @@ impl Point {
 
     /// The point `distance` away in a direction.
     #[must_use]
-    pub fn toward(self, angle: Angle, distance: i32) -> Self {
+    pub(super) fn toward(self, angle: Angle, distance: i32) -> Self {
         let way = angle.way(distance);
         self.moved(way.x, way.y)
     }

@@ -57,9 +57,6 @@ pub enum Mark {
     },
 }
 
-/// The `sweep` of a whole ring.
-pub(super) const FULL_TURN: i32 = 1024;
-
 /// How a sprite differs from its picture in the sheet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Style {
@@ -149,7 +146,7 @@ impl DrawList {
 
     /// Adds a ring. One as wide as its radius is a disc.
     pub fn ring(&mut self, at: Point, radius: i32, width: i32, color: Color) {
-        self.arc(at, radius, width, Angle::RIGHT, FULL_TURN, color);
+        self.arc(at, radius, width, Angle::RIGHT, Angle::FULL_TURN, color);
     }
 
     /// Adds `sweep` 1,024ths of a ring, clockwise from `start`.

@@ -8,7 +8,7 @@ use crate::{Angle, Arena, Dice, FLOOR, Look, Mood, Species};
 /// Positions and headings are kept this many times finer than they are shown, so that slow
 /// speeds and gentle turns aren't rounded away.
 const FINE: i32 = 256;
-const TURN: i32 = 1024 * FINE;
+const TURN: i32 = Angle::FULL_TURN * FINE;
 
 /// 60 to 150 px/s, in fine units a tick.
 const SPEEDS: std::ops::RangeInclusive<i32> = 8 * FINE..=20 * FINE;

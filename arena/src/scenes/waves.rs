@@ -16,10 +16,20 @@ const WIPE_TICKS: u32 = 240;
 const ARRIVAL_TICKS: u32 = 14;
 /// The rest of a wave waits while this many are in the room.
 const MOST_AT_ONCE: usize = 40;
+/// Waves grow with the players, up to this many.
+const MOST_PLAYERS_COUNTED: usize = 16;
+/// Creatures arrive this far in from a wall.
+const ENTRANCE_INSET: i32 = px(48);
+/// So many entrances are drawn, and the one furthest from the players is used.
+const ENTRANCE_TRIES: usize = 4;
+/// Any entrance this far from every player is as good as another.
+const SAFE_DISTANCE: i32 = px(300);
 
 /// A friend this close revives a downed player.
 pub const REVIVE_RANGE: i32 = px(64);
 const REVIVE_TICKS: u32 = 90;
+/// Ticks between reports of how far a revival has got.
+const REVIVE_REPORT_TICKS: u32 = 6;
 /// Health for being revived, and for beating a wave.
 const RECOVERY: u8 = MAX_HEALTH / 2;
 
@@ -108,7 +118,7 @@ impl Waves {
                 player.heal(RECOVERY);
                 let pos = player.pos;
                 world.emit(Event::Revived { player: id, pos });
-            } else if ticks % 6 == 1 {
+            } else if ticks % REVIVE_REPORT_TICKS == 1 {
                 world.emit(Event::Reviving { player: id, percent: (ticks * 100 / REVIVE_TICKS) as u8 });
             }
         }
@@ -119,7 +129,7 @@ impl Waves {
 fn line_up(wave: u16, players: usize) -> Vec<Species> {
     use Species::*;
     const MIX: [Species; 7] = [Slime, Slime, Mushroom, Slime, Bat, Bat, Mushroom];
-    let (wave, players) = (usize::from(wave), players.min(16));
+    let (wave, players) = (usize::from(wave), players.min(MOST_PLAYERS_COUNTED));
     let golems = if wave % 3 == 0 { wave / 3 + players / 4 } else { 0 };
     let mut creatures: Vec<_> = MIX.into_iter().cycle().take((2 + wave) * (2 + players) / 2).collect();
     creatures.splice(2..2, vec![Golem; golems]);
@@ -129,8 +139,8 @@ fn line_up(wave: u16, players: usize) -> Vec<Species> {
 
 /// A place along the walls, well away from the players if one can be found.
 fn entrance(world: &World<Arena>, dice: &mut Dice) -> Pos {
-    let area = FLOOR.grown(-px(48));
-    let places = (0..4).map(|_| {
+    let area = FLOOR.grown(-ENTRANCE_INSET);
+    let places = (0..ENTRANCE_TRIES).map(|_| {
         let pos =
             Pos::new(dice.random_range(area.min.x..area.max.x), dice.random_range(area.min.y..area.max.y));
         match dice.random_range(0..4) {
@@ -141,6 +151,6 @@ fn entrance(world: &World<Arena>, dice: &mut Dice) -> Pos {
         }
     });
     let room_around =
-        |pos: &Pos| world.players().map(|(_, player)| player.pos.distance(*pos).min(px(300))).min();
+        |pos: &Pos| world.players().map(|(_, player)| player.pos.distance(*pos).min(SAFE_DISTANCE)).min();
     places.max_by_key(room_around).unwrap_or(area.min)
 }

@@ -135,7 +135,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_recording_replays_every_input_on_its_own_step(keys in prop::collection::vec((any::<u8>(), 0..1024), 0..200)) {
+        fn a_recording_replays_every_input_on_its_own_step(keys in prop::collection::vec((any::<u8>(), 0..Angle::FULL_TURN), 0..200)) {
             let inputs: Vec<_> = keys.into_iter().map(|(keys, aim)| Input::from((keys, Angle::new(aim)))).collect();
             let mut writer = ScriptWriter::new(Vec::new(), Scene::Swarm(3), 7, Duration::from_millis(1250)).unwrap();
             inputs.iter().for_each(|input| writer.push(input).unwrap());

@@ -150,9 +150,7 @@ fn aim(words: &[&str]) -> Option<Aim> {
     match words {
         ["nearest"] => Some(Aim::Nearest),
         ["at", x, y] => Some(Aim::At(Pos::from_px(number(x.trim_end_matches(','))?, number(y)?))),
-        [word] if let Some(degrees) = number(word) => {
-            Some(Aim::Fixed(Angle::new((degrees * 1024.0 / 360.0).round() as i32)))
-        }
+        [word] if let Some(degrees) = number(word) => Some(Aim::Fixed(Angle::from_degrees(degrees))),
         _ => direction(&words.join("-"))?.angle().map(Aim::Fixed),
     }
 }

@@ -34,7 +34,7 @@ impl<W: Write> ScriptWriter<W> {
             }
         }
         if input.aim != last.aim {
-            writeln!(self.out, "{at:.3}s aim {:.1}", f64::from(input.aim.steps()) * 360.0 / 1024.0)?;
+            writeln!(self.out, "{at:.3}s aim {:.1}", input.aim.to_degrees())?;
         }
         for ((name, now), before) in BUTTONS.iter().zip(buttons(&mut self.last)).zip(buttons(&mut last)) {
             if now != before {

@@ -14,7 +14,7 @@ type Pictures = Vec<(Sprite, Bitmap)>;
 
 /// Whatever points somewhere is drawn in this many directions.
 const DIRECTIONS: i32 = 16;
-const DIRECTION_STEPS: i32 = super::list::FULL_TURN / DIRECTIONS;
+const DIRECTION_STEPS: i32 = Angle::FULL_TURN / DIRECTIONS;
 
 /// Every picture of the sheet.
 pub(super) fn all() -> Pictures {

@@ -1,0 +1,37 @@
+//! The moments of a fight that guests are told of.
+
+use backswing_shared::{Decision, Id, Pos, Shape};
+use serde::{Deserialize, Serialize};
+
+use crate::{Angle, BulletKind, Level, Species, shot_end};
+
+/// Something to show at a moment of the drawn timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the fields' names say it all")]
+pub enum Event {
+    /// A player swung. Its own guest has shown that already.
+    Swung { by: Id, origin: Pos, aim: Angle },
+    /// A player's shot went from one place to another. Its own guest has shown that already.
+    Shot { by: Id, from: Pos, to: Pos },
+    /// The host counted a hit. `by` is the attacking player, if there was one.
+    Damaged { target: Id, by: Option<Id>, pos: Pos, amount: u8 },
+    /// A creature died.
+    Slain { species: Species, pos: Pos, points: u16 },
+    /// A bullet ended.
+    Burst { kind: BulletKind, pos: Pos },
+    /// A friend is standing by a downed player. Sent ten times a second while that lasts.
+    Reviving { player: Id, percent: u8 },
+    /// A player is back on its feet.
+    Revived { player: Id, pos: Pos },
+}
+
+impl Event {
+    /// The swing or shot that `decision` is about, unless it is about a bullet.
+    pub(crate) fn of_attack(level: &Level, by: Id, decision: &Decision) -> Option<Self> {
+        let origin = decision.origin;
+        match decision.shape {
+            Shape::Arc { first, last } => Some(Self::Swung { by, origin, aim: Angle::of(first + last) }),
+            _ => shot_end(level, decision).map(|to| Self::Shot { by, from: origin, to }),
+        }
+    }
+}
