@@ -1,5 +1,6 @@
 //! Reading a script, as people really save one.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -56,13 +57,18 @@ impl Script {
             [] => {}
             ["version", version] => match version.parse::<u32>() {
                 Ok(1..=VERSION) => {}
-                _ => {
+                Ok(0) | Err(_) => {
+                    return Err(format!("a version is a whole number, as in: version {VERSION}"));
+                }
+                Ok(newer) => {
                     return Err(format!(
-                        "this Backswing reads version {VERSION} scripts, so this may need a newer one"
+                        "a version {newer} script needs a newer Backswing; this one reads up to version {VERSION}"
                     ));
                 }
             },
-            ["scene", scene] => self.scene = Some(scene.parse().map_err(|error| format!("{error}"))?),
+            ["scene", scene] => {
+                self.scene = Some(scene.parse().map_err(|error| refusal(scene, "scene", error))?)
+            }
             ["seed", seed] => self.seed = Some(seed.parse().map_err(|_| "a seed is a whole number")?),
             ["joined", time @ ..] => self.joined = Some(duration(&time.concat())?),
             [setting @ ("version" | "scene" | "seed"), ..] => {
@@ -84,7 +90,8 @@ impl Script {
         let last = self.actions.last().map(|&(step, _)| step);
         if Some(step) < last {
             return Err(format!(
-                "{time} is earlier than the line before; times count from the spawn, and only go up"
+                "{} is earlier than the line before; times count from the spawn, and only go up",
+                shortened(time)
             ));
         }
         let button = |name: &str| BUTTONS.iter().position(|&button| button == name);
@@ -134,7 +141,13 @@ impl FromStr for Script {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    parse_duration(&shortened(text)).map_err(|error| error.to_string())
+    parse_duration(text).map_err(|error| refusal(text, "time", error))
+}
+
+/// Why `text` is not a `noun`. The `error` would quote all of it, however long.
+fn refusal(text: &str, noun: &str, error: impl Display) -> String {
+    let start = shortened(text);
+    if start == text { error.to_string() } else { format!("{start:?}… is not a {noun}") }
 }
 
 fn shortened(text: &str) -> String {
@@ -193,13 +206,25 @@ mod tests {
             ("2s hold on", "swing, shoot, roll"),
             ("1s repeat", "later than"),
             ("scene moon", "waves"),
-            ("version 2", "newer"),
+            ("version 2", "a version 2 script needs a newer Backswing"),
+            ("version one", "whole number"),
             ("2s \x1b[2J", "\\u{1b}"),
         ] {
             let message = format!("{CLEAN}{line}").parse::<Script>().unwrap_err().to_string();
             assert!(message.starts_with("line 5: ") && message.contains(cause), "{message}");
         }
         assert!(matches!("# nothing\n".parse::<Script>(), Err(ScriptError::Empty)));
+    }
+
+    #[test]
+    fn a_long_word_is_read_whole_and_quoted_in_part() {
+        // Cut to the length of a quotation, this would be in minutes.
+        let padded = format!("{:0>1$}ms swing", 500, QUOTED_CHARS - 1);
+        assert_eq!(padded.parse::<Script>().unwrap(), "500ms swing".parse().unwrap());
+        for line in [format!("{} swing", "9".repeat(999)), format!("scene {}", "x".repeat(999))] {
+            let message = line.parse::<Script>().unwrap_err().to_string();
+            assert!(message.len() < 2 * QUOTED_CHARS, "{message}");
+        }
     }
 
     proptest! {
