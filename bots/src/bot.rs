@@ -15,6 +15,15 @@ const TURNING_ROOM: i32 = px(80);
 const GRAZE: i32 = px(3);
 /// A fighter goes after anything this close with its sword, and shoots at the rest.
 const CHARGE_RANGE: i32 = px(190);
+/// How near to its start a dodger and a fighter must be to count as home.
+const DODGER_HOME: i32 = px(3);
+const FIGHTER_HOME: i32 = px(24);
+/// A fighter takes one chance in so many to swing, to shoot, and to roll as it dodges.
+const SWING_ODDS: u32 = 6;
+const SHOT_ODDS: u32 = 24;
+const ROLL_ODDS: u32 = 8;
+/// A fighter's shots stray by up to this many steps of an angle, about 3°.
+const SHAKE: i32 = 9;
 
 /// Plays one pattern.
 pub struct Bot {
@@ -49,7 +58,7 @@ impl Bot {
 
     fn dodge(&mut self, frame: &Frame<Arena>) -> Input {
         let home = *self.home.get_or_insert(frame.player.pos);
-        let going_home = head_for(frame, home, px(3));
+        let going_home = head_for(frame, home, DODGER_HOME);
         Input { walk: sidestep(frame, going_home).unwrap_or(going_home), ..self.rest() }
     }
 
@@ -88,20 +97,20 @@ impl Bot {
                 self.hunt(frame, Attack::Swing)
             }
             Some(_) => self.hunt(frame, Attack::Shot),
-            None => Input { walk: head_for(frame, home, px(24)), ..self.rest() },
+            None => Input { walk: head_for(frame, home, FIGHTER_HOME), ..self.rest() },
         };
         // It hesitates and its hand shakes, which leaves something for people to do.
-        input.swing &= self.dice.random_ratio(1, 6);
-        input.shoot &= self.dice.random_ratio(1, 24);
+        input.swing &= self.dice.random_ratio(1, SWING_ODDS);
+        input.shoot &= self.dice.random_ratio(1, SHOT_ODDS);
         if input.shoot {
-            input.aim = input.aim + Angle::new(self.dice.random_range(-9..=9));
+            input.aim = input.aim + Angle::new(self.dice.random_range(-SHAKE..=SHAKE));
         }
         input.walk = give_way(frame).unwrap_or(input.walk);
         if let Some(friend) = downed_friend(frame) {
             input.walk = head_for(frame, friend, REVIVE_RANGE / 2);
         }
         if let Some(walk) = sidestep(frame, input.walk) {
-            (input.walk, input.roll) = (walk, self.dice.random_ratio(1, 8));
+            (input.walk, input.roll) = (walk, self.dice.random_ratio(1, ROLL_ODDS));
         }
         input
     }

@@ -10,10 +10,13 @@ use std::time::Duration;
 use backswing_arena::{Angle, Walk};
 use backswing_shared::{Pos, TICKS_PER_SECOND, parse_duration};
 
-use super::{Action, Aim, BUTTONS, DIRECTIONS, Script, VERSION};
+use super::{Action, Aim, Button, DIRECTIONS, Script, VERSION};
 
 /// About eight hours of recorded play with a mouse that never rests.
 const MAX_MEGABYTES: u64 = 32;
+
+/// The largest number in an `aim`, in degrees or pixels. It keeps positions far from overflow.
+const MAX_AIM: f64 = 1e6;
 
 /// How much of a wrong line a message quotes.
 const QUOTED_CHARS: usize = 60;
@@ -94,7 +97,6 @@ impl Script {
                 shortened(time)
             ));
         }
-        let button = |name: &str| BUTTONS.iter().position(|&button| button == name);
         let action = match words {
             ["repeat"] if step > last.unwrap_or(0) => {
                 self.repeat = Some(step);
@@ -109,10 +111,12 @@ impl Script {
                 "aim needs degrees clockwise from the right (aim 22.5), a direction (aim up), a point (aim at 640 360), or nearest",
             )?),
             [verb @ ("hold" | "release"), words @ ..] => {
-                let button = button(&words.concat()).ok_or_else(|| format!("{verb} needs one of {}", BUTTONS.join(", ")))?;
+                let button = Button::named(&words.concat()).ok_or_else(|| {
+                    format!("{verb} needs one of {}", Button::ALL.map(Button::name).join(", "))
+                })?;
                 Action::Hold(button, *verb == "hold")
             }
-            _ => Action::Tap(button(&words.join(" ")).ok_or_else(|| {
+            _ => Action::Tap(Button::named(&words.join(" ")).ok_or_else(|| {
                 let known = "move, stop, aim, swing, shoot, roll, hold, release or repeat";
                 format!("{:?} is not an action; after the time comes one of {known}", shortened(&words.join(" ")))
             })?),
@@ -159,7 +163,7 @@ fn direction(word: &str) -> Option<Walk> {
 }
 
 fn aim(words: &[&str]) -> Option<Aim> {
-    let number = |word: &str| word.parse::<f64>().ok().filter(|number| number.abs() <= 1e6);
+    let number = |word: &str| word.parse::<f64>().ok().filter(|number| number.abs() <= MAX_AIM);
     match words {
         ["nearest"] => Some(Aim::Nearest),
         ["at", x, y] => Some(Aim::At(Pos::from_px(number(x.trim_end_matches(','))?, number(y)?))),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use backswing_arena::{Input, Scene};
 use backswing_shared::Span;
 
-use super::{BUTTONS, DIRECTIONS, VERSION, buttons};
+use super::{Button, DIRECTIONS, VERSION};
 
 /// Writes a script as it is played, one input for each step.
 pub struct ScriptWriter<W> {
@@ -24,7 +24,7 @@ impl<W: Write> ScriptWriter<W> {
 
     /// Writes whatever this step's input changes.
     pub fn push(&mut self, input: &Input) -> io::Result<()> {
-        let mut last = std::mem::replace(&mut self.last, *input);
+        let last = std::mem::replace(&mut self.last, *input);
         let at = Span::ticks(self.step).as_secs();
         self.step = self.step.saturating_add(1);
         if input.walk != last.walk {
@@ -36,9 +36,10 @@ impl<W: Write> ScriptWriter<W> {
         if input.aim != last.aim {
             writeln!(self.out, "{at:.3}s aim {:.1}", input.aim.to_degrees())?;
         }
-        for ((name, now), before) in BUTTONS.iter().zip(buttons(&mut self.last)).zip(buttons(&mut last)) {
-            if now != before {
-                writeln!(self.out, "{at:.3}s {} {name}", if *now { "hold" } else { "release" })?;
+        for button in Button::ALL {
+            let down = button.is_down(input);
+            if down != button.is_down(&last) {
+                writeln!(self.out, "{at:.3}s {} {}", if down { "hold" } else { "release" }, button.name())?;
             }
         }
         Ok(())
