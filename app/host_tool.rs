@@ -15,7 +15,7 @@ use clap::{Args, Parser};
 use tracing::Level;
 
 use crate::flags::{HostFlags, ListenFlags, OutputFlags};
-use crate::invites::StagedFile;
+use crate::invites::StagedInvite;
 use crate::stop::Stop;
 use crate::terminal::{self, block_on, print};
 use crate::{invites, report};
@@ -102,13 +102,13 @@ fn start(HostArgs { output, listen, host }: &HostArgs) -> anyhow::Result<(Server
     let addresses = invites::addresses(server.local_address()?, listen.public_address.as_ref());
     let invite = identity.invite(listen.public_address.as_ref().unwrap_or(&addresses[0].1).clone());
     let invite_file =
-        listen.invite_file.as_deref().map(|path| StagedFile::write(path, &invite)).transpose()?;
+        listen.invite_file.as_deref().map(|path| StagedInvite::write(path, &invite)).transpose()?;
 
     // Last, because a second try would take these files for an earlier run's.
     let folder = output.run_folder()?;
     let log = HostLog::create(&folder)?.frames(output.frames)?;
 
-    invite_file.map_or(Ok(()), StagedFile::publish)?;
+    invite_file.map_or(Ok(()), StagedInvite::publish)?;
     for (whom, address) in addresses {
         print(&format!("Invite for {whom}:\n  {}", identity.invite(address)))?;
     }
