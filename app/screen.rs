@@ -5,11 +5,12 @@ use std::time::Duration;
 use backswing_arena::draw::{self, DrawList, Effects, Me};
 use backswing_arena::{Arena, Status};
 use backswing_guest::{Frame, GuestEvent};
-use backswing_shared::{Decision, Entity};
+use backswing_shared::{Decision, Entity, Id};
 
 /// What one player sees, and what that has to remember between frames.
 #[derive(Default)]
 pub(crate) struct Screen {
+    me: Id,
     effects: Effects,
     status: Option<Status>,
     /// Own attacks since the last picture.
@@ -21,9 +22,13 @@ pub(crate) struct Screen {
 impl Screen {
     pub fn notice(&mut self, event: &GuestEvent<Status>) {
         match event {
+            GuestEvent::Joined { id, .. } => self.me = *id,
             GuestEvent::Message(status) => self.status = Some(*status),
             GuestEvent::Attacked(seen) if !self.waits_for_host => self.attacks.push(seen.decision.clone()),
-            GuestEvent::Ruled(ruling) if self.waits_for_host && !ruling.threat => {
+            // The host also tells us of an opponent's attack on us.
+            GuestEvent::Ruled(ruling)
+                if self.waits_for_host && !ruling.threat && ruling.player == self.me =>
+            {
                 self.attacks.push(ruling.decision.clone());
             }
             _ => {}
@@ -50,5 +55,21 @@ impl Screen {
             effects: &self.effects,
         };
         picture.draw()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::duel::tests::shot_as_its_target_is_told;
+
+    #[test]
+    fn an_opponents_attack_is_not_drawn_as_our_own() {
+        let ruling = shot_as_its_target_is_told();
+        for (me, own_attacks) in [(ruling.player, 1), (ruling.decision.target.unwrap(), 0)] {
+            let mut screen = Screen { me, waits_for_host: true, ..Screen::default() };
+            screen.notice(&GuestEvent::Ruled(ruling.clone()));
+            assert_eq!(screen.attacks.len(), own_attacks);
+        }
     }
 }

@@ -61,3 +61,16 @@ pub(crate) fn run(args: &DuelArgs) -> anyhow::Result<()> {
     let stories = DUELS.iter().zip(&outcomes).map(|(duel, outcome)| tell::story(duel, outcome));
     print(&[tell::PREFACE.to_owned()].into_iter().chain(stories).collect::<Vec<_>>().join("\n\n"))
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use backswing_shared::Ruling;
+
+    use super::DUELS;
+
+    /// P1's hit, as it reaches P2.
+    pub fn shot_as_its_target_is_told() -> Ruling {
+        let run = DUELS[0].sim(|guest| guest).run().unwrap();
+        run.guests[1].rulings[0].1.clone()
+    }
+}

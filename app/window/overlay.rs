@@ -7,7 +7,7 @@ use backswing_arena::draw::{Area, Color, DrawList, LINE_HEIGHT, Point, text_widt
 use backswing_guest::{Figures, Readings, Traffic};
 use backswing_shared::Span;
 
-use super::verdicts::{SHOWN_VERDICTS, Verdicts, color_of};
+use super::verdicts::{SHOWN_VERDICTS, Verdicts};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(50);
 /// One for each column of the graph, which makes eight seconds: the span that the buffer is sized from.
@@ -87,7 +87,7 @@ impl Overlay {
         let first_row = rows.y;
         for ruling in verdicts.latest() {
             let (at, decision) = (Point::new(PANEL.x + MARGIN, rows.y), &ruling.decision);
-            rows.list.text(at.moved(36, 0), &decision.verdict.to_string(), color_of(ruling));
+            rows.list.text(at.moved(36, 0), &decision.verdict.to_string(), verdicts.color_of(ruling));
             if ruling.clamped {
                 rows.list.text(at.moved(80, 0), "clamped", Color::AMBER);
             }

@@ -31,7 +31,7 @@ impl Verdicts {
             }
             // Bullets that fly past would crowd out everything else.
             GuestEvent::Ruled(ruling) if !ruling.threat || ruling.decision.verdict != Verdict::Miss => {
-                if !ruling.threat && ruling.player == self.me {
+                if self.is_own_attack(&ruling) {
                     let is_same = |seen: &&Seen| {
                         seen.step == ruling.step && seen.decision.target == ruling.decision.target
                     };
@@ -54,7 +54,7 @@ impl Verdicts {
     /// If that isn't where our screen showed it, a second ring marks that place.
     pub fn outline(&self, list: &mut DrawList, level: &Level) {
         let Some((ruling, seen_at)) = &self.last_attack else { return };
-        let (decision, color) = (&ruling.decision, color_of(ruling));
+        let (decision, color) = (&ruling.decision, self.color_of(ruling));
         let origin = Point::of(decision.origin);
         if let Shape::Arc { first, last } = decision.shape {
             let (start, sweep) = (Angle::of(first), (Angle::of(last) - Angle::of(first)).steps());
@@ -75,14 +75,32 @@ impl Verdicts {
         let label = format!("host: {}{}", decision.verdict, if ruling.clamped { ", clamped" } else { "" });
         list.centred_text(judged.moved(0, radius + 4), &label, color);
     }
+
+    /// Green for a hit of ours, and red for one on us, by a bullet or by an opponent.
+    pub fn color_of(&self, ruling: &Ruling) -> Color {
+        match ruling.decision.verdict {
+            Verdict::Hit if self.is_own_attack(ruling) => Color::LIME,
+            Verdict::Hit => Color::RED,
+            Verdict::Miss | Verdict::Blocked => Color::SILVER,
+            _ => Color::PINK,
+        }
+    }
+
+    fn is_own_attack(&self, ruling: &Ruling) -> bool {
+        !ruling.threat && ruling.player == self.me
+    }
 }
 
-/// Green for a hit of ours, and red for one on us.
-pub fn color_of(ruling: &Ruling) -> Color {
-    match ruling.decision.verdict {
-        Verdict::Hit if ruling.threat => Color::RED,
-        Verdict::Hit => Color::LIME,
-        Verdict::Miss | Verdict::Blocked => Color::SILVER,
-        _ => Color::PINK,
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::duel::tests::shot_as_its_target_is_told;
+
+    #[test]
+    fn a_hit_is_green_for_its_shooter_and_red_for_its_target() {
+        let ruling = shot_as_its_target_is_told();
+        for (me, color) in [(ruling.player, Color::LIME), (ruling.decision.target.unwrap(), Color::RED)] {
+            assert_eq!(Verdicts { me, ..Verdicts::default() }.color_of(&ruling), color);
+        }
     }
 }
