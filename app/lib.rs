@@ -20,6 +20,7 @@ mod log_queue;
 pub mod netem_tool;
 mod progress;
 mod report;
+mod result_file;
 mod screen;
 mod sim_tool;
 mod stop;

@@ -6,7 +6,6 @@ mod figures;
 mod json;
 mod matches;
 mod page;
-mod page_file;
 mod plan;
 mod table;
 mod timeline;
@@ -20,9 +19,12 @@ use backswing_shared::parse_duration;
 use clap::{Args, value_parser};
 
 use self::matches::Comparison;
-use self::page_file::PageFile;
 use self::plan::{Choices, OptionFlags, Plan, Variation};
+use crate::result_file::ResultFile;
 use crate::terminal::{note, print};
+
+/// How every page begins.
+const PAGE_MARK: &str = "<!DOCTYPE html>\n<!-- Written by backswing compare, which may replace it. -->\n";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,11 +67,11 @@ pub(crate) struct CompareFlags {
 pub(crate) fn run(flags: CompareFlags) -> anyhow::Result<()> {
     let plan = Plan::new(&flags)?;
     // Before the matches, so that nobody waits for a page that can't be written.
-    let page_file = flags.html.map(PageFile::new).transpose()?;
+    let page_file = flags.html.map(|path| ResultFile::marked(path, PAGE_MARK)).transpose()?;
     let comparison = Comparison::play(plan)?;
     print(&if flags.json { json::write(&comparison)? } else { table::explained(&comparison) })?;
     if let Some(file) = page_file {
-        file.write(&page::write(&comparison))?;
+        file.write(format!("{}\n", page::write(&comparison)).as_bytes())?;
         note(&format!("The charts are in {}", file.path().display()));
     }
     Ok(())

@@ -1,15 +1,13 @@
 //! `backswing film`: the same fight on a perfect link and on a bad one, side by side, as a GIF.
 
-mod reel;
+mod encoder;
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use backswing_arena::draw::{Area, Canvas, Color, DrawList, HEIGHT, Point, Style, WIDTH, text_width};
 use backswing_arena::{Arena, Input, Scene, Status};
 use backswing_bots::{Bot, Pattern};
@@ -19,7 +17,9 @@ use backswing_netem::{Description, Link, Luck, describe};
 use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, Verdict, parse_duration};
 use backswing_sim::{Sim, SimGuest};
 
+use crate::result_file::ResultFile;
 use crate::screen::Screen;
+use crate::terminal::print;
 
 /// The film starts at this moment of the match, just before the first wave.
 const OPENING: Duration = Duration::from_millis(1600);
@@ -29,12 +29,13 @@ const JOINS_AT: Duration = Duration::from_millis(100);
 const SPARE_TIME: Duration = Duration::from_secs(2);
 const LONGEST: Duration = Duration::from_secs(60);
 const STEPS_PER_PICTURE: u32 = 2;
+const PICTURES_PER_SECOND: u32 = TICKS_PER_SECOND / STEPS_PER_PICTURE;
 const CAPTION_HEIGHT: i32 = 26;
 
 /// What to film.
 #[derive(Debug, clap::Args)]
 pub struct FilmArgs {
-    /// The GIF to write
+    /// The GIF to write, which must not exist yet
     #[arg(value_name = "FILE")]
     file: PathBuf,
     /// The link to show beside `none`
@@ -56,24 +57,22 @@ fn length(text: &str) -> Result<Duration> {
 
 /// Simulates both fights, and writes the film.
 pub fn run(args: FilmArgs) -> Result<()> {
+    let file = ResultFile::new(args.file.clone())?;
     let (left, right) = (shoot(&args, Link::default())?, shoot(&args, args.link.clone())?);
     let pictures = (left.iter().zip(&right))
-        .take((args.duration.as_secs_f64() * f64::from(TICKS_PER_SECOND / STEPS_PER_PICTURE)).ceil() as usize)
+        .take((args.duration.as_secs_f64() * f64::from(PICTURES_PER_SECOND)).ceil() as usize)
         .map(|(left, right)| side_by_side([left, right]));
     ensure!(pictures.len() > 0, "on the link {}, the guest never saw the fight", args.link);
 
-    let write = || -> Result<()> {
-        let size = [2 * WIDTH as u16, (HEIGHT + CAPTION_HEIGHT) as u16];
-        reel::write(
-            BufWriter::new(File::create(&args.file)?),
-            size,
-            TICKS_PER_SECOND / STEPS_PER_PICTURE,
-            pictures,
-        )
-    };
-    write().with_context(|| format!("can't write {:?}", args.file))?;
-    println!("{}", args.file.display());
-    Ok(())
+    let mut gif = Vec::new();
+    encoder::write(
+        &mut gif,
+        [2 * WIDTH as u16, (HEIGHT + CAPTION_HEIGHT) as u16],
+        PICTURES_PER_SECOND,
+        pictures,
+    )?;
+    file.write(&gif)?;
+    print(&file.path().display().to_string())
 }
 
 /// One picture of one guest's screen, and the words over it.

@@ -1,6 +1,7 @@
 //! `backswing film`, which needs no display.
 
 use std::fs::File;
+use std::process::Command;
 
 use crate::process::*;
 
@@ -19,5 +20,23 @@ fn a_film_shows_two_screens_that_move_and_a_wrong_call_is_refused() {
     );
 
     here.run(BACKSWING, "film fight.gif --duration 2h").fails(2, "at most 60s");
-    here.run(BACKSWING, "film nowhere/fight.gif --duration 50ms").fails(1, "nowhere/fight.gif");
+    here.run(BACKSWING, "film nowhere/fight.gif --duration 50ms").fails(2, "no folder");
+}
+
+#[test]
+fn a_film_replaces_no_file() {
+    let here = Sandbox::new();
+    here.write("holiday.gif", "GIF89a, and precious");
+    here.run(BACKSWING, "film holiday.gif --duration 50ms").fails(2, "left alone");
+    assert_eq!(here.read("holiday.gif"), "GIF89a, and precious");
+}
+
+#[test]
+fn a_film_is_made_though_nobody_reads_the_output() {
+    let here = Sandbox::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut film = Command::new(BACKSWING);
+    film.args(["film", "--duration", "50ms"]).arg(here.path("fight.gif")).stdout(writer);
+    assert!(film.status().unwrap().success() && here.path("fight.gif").exists());
 }
