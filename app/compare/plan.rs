@@ -55,12 +55,14 @@ impl Plan {
         let mut common = flags.common.clone();
         let first_seed = common.host.seed.take().or(script.and_then(|script| script.seed));
         let first_seed = HostFlags { seed: first_seed, ..HostFlags::default() }.seed();
+        let usual_scene = script.and_then(|script| script.scene).unwrap_or(USUAL_SCENE);
         if !choices.iter().any(|choices| choices.sets("scene")) {
-            let scene = common.host.scene.or(script.and_then(|script| script.scene));
-            common.host.scene = scene.or(Some(USUAL_SCENE));
+            common.host.scene.get_or_insert(usual_scene);
         }
         let settings = choices.iter().map(|choices| {
-            let flags = common.with(choices).map_err(|cause| WrongCall(format!("in {choices}: {cause}")))?;
+            let mut flags =
+                common.with(choices).map_err(|cause| WrongCall(format!("in {choices}: {cause}")))?;
+            flags.host.scene.get_or_insert(usual_scene);
             Ok(Setting { name: choices.to_string(), flags })
         });
         let bots = (flags.links.iter()).map(|link| BotSpec {

@@ -69,10 +69,10 @@ pub(super) fn explained(comparison: &Comparison) -> String {
     let width = comparison.links.iter().map(|link| link.name.chars().count()).max().unwrap_or(0);
     for answer in answers(comparison) {
         lines.extend([String::new(), answer.question, answer.answer]);
-        let findings = answer.links.iter().map(|finding| {
-            let padding = " ".repeat(width - finding.link.chars().count());
-            format!("  {}{padding}  {}", plain_text(&finding.link), finding.because)
-        });
+        let findings = answer
+            .links
+            .iter()
+            .map(|finding| format!("  {:width$}  {}", plain_text(&finding.link), finding.because));
         lines.extend(findings);
     }
     lines.join("\n")

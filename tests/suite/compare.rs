@@ -87,6 +87,13 @@ fn every_combination_is_played_and_each_seed_is_the_match_that_sim_plays() {
 }
 
 #[test]
+fn a_setting_that_names_no_scene_plays_the_usual_one_beside_one_that_does() {
+    let compared =
+        json("--setting scene=swarm:32 --setting tuning=classic --link clean --duration 1s --seeds 1");
+    assert_eq!(compared["rows"][0]["figures"], compared["rows"][1]["figures"]);
+}
+
+#[test]
 fn the_page_stands_alone_and_keeps_text_as_text() {
     let here = Sandbox::new();
     // Windows allows no angle brackets in a name.
