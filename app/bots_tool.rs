@@ -10,7 +10,7 @@ use backswing_shared::{Goodbye, Invite};
 use clap::{Args, Parser};
 use tracing::Level;
 
-use crate::flags::{BotFlags, BotSpec, GuestFlags, OutputFlags};
+use crate::flags::{BotFlags, BotSpec, DEFAULT_SEED, GuestFlags, OutputFlags};
 use crate::join::Joined;
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, block_on, print};
@@ -40,7 +40,7 @@ pub(crate) struct BotsArgs {
     #[command(flatten)]
     bots: BotFlags,
     /// Decides the bots' choices and their links' luck
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
     #[command(flatten)]
     output: OutputFlags,

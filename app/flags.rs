@@ -20,7 +20,8 @@ use clap::{Args, value_parser};
 
 use crate::terminal::WrongCall;
 
-const DEFAULT_SEED: u64 = 1;
+pub(crate) const DEFAULT_SEED: u64 = 1;
+const DEFAULT_SEATS: u16 = 64;
 
 /// Arguments for a child process.
 pub(crate) type Arguments = Vec<OsString>;
@@ -66,6 +67,10 @@ pub(crate) struct ListenFlags {
 }
 
 impl ListenFlags {
+    pub fn seats(&self) -> usize {
+        self.max_guests.unwrap_or(DEFAULT_SEATS).into()
+    }
+
     pub fn arguments(&self) -> Arguments {
         [
             flag("listen", self.listen),

@@ -96,8 +96,7 @@ fn start(HostArgs { output, listen, host }: &HostArgs) -> anyhow::Result<(Server
     listen.invite_file.as_deref().map_or(Ok(()), invites::check_replaceable)?;
     let socket = bind(listen.listen)?;
     let identity = listen.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_create)?;
-    let options =
-        listen.max_guests.map(usize::from).into_iter().fold(host.options(), HostOptions::max_guests);
+    let options = host.options().max_guests(listen.seats());
     let server = Server::new(Host::new(host.game(), options), socket, &identity)?;
     let addresses = invites::addresses(server.local_address()?, listen.public_address.as_ref());
     let invite = identity.invite(listen.public_address.as_ref().unwrap_or(&addresses[0].1).clone());

@@ -80,8 +80,11 @@ impl Launched {
 
         let mut launched = Self { folder, invite, greeting, bots: Vec::new(), host };
         for (number, bot) in (1u64..).zip(bots) {
-            let identity =
-                [flag("number", Some(number)), flag("bot", Some(&bot.text)), flag("seed", run.host.seed)];
+            let identity = [
+                flag("number", Some(number)),
+                flag("bot", Some(&bot.text)),
+                flag("seed", Some(run.host.seed())),
+            ];
             let arguments = [
                 vec!["bot".into(), "-".into()],
                 identity.concat(),

@@ -10,7 +10,7 @@ use backswing_shared::parse_duration;
 use clap::{Args, Parser, Subcommand};
 use tokio::time::{Instant, MissedTickBehavior};
 
-use crate::flags::parse_socket_address;
+use crate::flags::{DEFAULT_SEED, parse_socket_address};
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, block_on, note, print};
 
@@ -59,7 +59,7 @@ struct RelayArgs {
     #[arg(long)]
     link: Link,
     /// Decides every client's luck
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
     /// Stop after this long, such as 90s, instead of at Ctrl-C
     #[arg(long, value_name = "T", value_parser = parse_duration)]
@@ -77,7 +77,7 @@ struct DescribeArgs {
     #[arg(long)]
     json: bool,
     /// Probe with the luck that a relay with this seed gives its first client
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
 }
 

@@ -9,7 +9,7 @@ use backswing_bots::Pattern;
 use clap::{Args, Command, FromArgMatches};
 
 use super::CompareFlags;
-use crate::flags::{BotSpec, GuestFlags, HostFlags};
+use crate::flags::{BotSpec, DEFAULT_SEED, GuestFlags, HostFlags};
 use crate::terminal::WrongCall;
 
 const USUAL_QUESTION: &str = "playout=adaptive,fixed:100ms";
@@ -53,8 +53,8 @@ impl Plan {
         let script = if let Pattern::Script(script) = &flags.bot { Some(script) } else { None };
 
         let mut common = flags.common.clone();
-        let first_seed = common.host.seed.take().or(script.and_then(|script| script.seed));
-        let first_seed = HostFlags { seed: first_seed, ..HostFlags::default() }.seed();
+        let first_seed =
+            common.host.seed.take().or(script.and_then(|script| script.seed)).unwrap_or(DEFAULT_SEED);
         let usual_scene = script.and_then(|script| script.scene).unwrap_or(USUAL_SCENE);
         if !choices.iter().any(|choices| choices.sets("scene")) {
             common.host.scene.get_or_insert(usual_scene);

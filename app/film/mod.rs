@@ -17,6 +17,7 @@ use backswing_netem::{Description, Link, Luck, describe};
 use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, Verdict, parse_duration};
 use backswing_sim::{Sim, SimGuest};
 
+use crate::flags::DEFAULT_SEED;
 use crate::result_file::ResultFile;
 use crate::screen::Screen;
 use crate::terminal::print;
@@ -45,7 +46,7 @@ pub struct FilmArgs {
     #[arg(long, value_name = "T", default_value = "11s", value_parser = length)]
     duration: Duration,
     /// Decides the creatures, the bots and the link's luck
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
 }
 

@@ -9,7 +9,7 @@ use tracing::Level;
 
 use super::session::Plan;
 use super::{PlayerFlags, display, play_in_window};
-use crate::flags::{GuestFlags, OutputFlags};
+use crate::flags::{DEFAULT_SEED, GuestFlags, OutputFlags};
 use crate::invites;
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, note};
@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
             invite,
             options: guest.options().name(&player.name),
             recordings: player.recordings()?,
-            link: (player.link, Luck::new(1, 0)),
+            link: (player.link, Luck::new(DEFAULT_SEED, 0)),
             folder,
             frames: output.frames,
             duration: output.duration,

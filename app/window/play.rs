@@ -1,5 +1,6 @@
 //! `backswing play`: a host, two bots and your window, in one command.
 
+use backswing_host::MAX_GUESTS;
 use backswing_netem::Luck;
 use backswing_shared::MaxRewind;
 use tracing::Level;
@@ -26,8 +27,14 @@ pub(crate) struct PlayArgs {
 pub(crate) fn run(PlayArgs { mut run, player, listen }: PlayArgs) -> anyhow::Result<()> {
     terminal::start_logging(Level::WARN);
     let bots = run.line_up(&BOTS)?;
-    if listen.max_guests.is_some_and(|seats| usize::from(seats) <= bots.len()) {
-        let seats = bots.len() + 1;
+    let seats = bots.len() + 1;
+    if seats > MAX_GUESTS {
+        return Err(WrongCall(format!(
+            "that leaves no seat for you: a host takes at most {MAX_GUESTS} guests"
+        ))
+        .into());
+    }
+    if seats > listen.seats() {
         return Err(WrongCall(format!("you and the bots need --max-guests {seats} or more")).into());
     }
     // A friend far away should get the hits that they see.

@@ -57,6 +57,8 @@ fn with_no_display_the_guest_and_play_say_so_and_start_nothing() {
     here.run(GUEST, "--link slow").fails(2, "not a preset");
     here.run(GUEST, "--frames").fails(2, "--out");
     here.run(BACKSWING, "play --listen 127.0.0.1:0 --max-guests 2").fails(2, "--max-guests 3");
+    here.run(BACKSWING, "play --listen 127.0.0.1:0 --count 32").fails(2, "--max-guests 65");
+    here.run(BACKSWING, "play --listen 127.0.0.1:0 --count 512").fails(2, "no seat for you");
 }
 
 #[test]
