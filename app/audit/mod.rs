@@ -12,6 +12,7 @@ use clap::Args;
 use serde::Serialize;
 
 use self::witness::Witness;
+pub(crate) use self::witness::sighting_of_threat;
 use crate::report::grid;
 use crate::terminal::{WrongCall, print};
 

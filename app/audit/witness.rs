@@ -220,15 +220,8 @@ impl Witness {
         at_step.iter().position(|seen| seen.kind == record.decision.kind).map(|index| at_step.remove(index))
     }
 
-    /// In the guest's own picture, a threat is decided on the same step. In any other, what
-    /// matters is whether that bullet ever hit.
     fn seen_threat(&self, record: &HitRecord) -> Option<SeenRecord> {
-        let mut sightings = self.threats.get(&record.decision.target)?.iter();
-        if record.ruled == Ruled::Seen && !record.clamped {
-            sightings.find(|seen| seen.step == record.step).cloned()
-        } else {
-            sightings.max_by_key(|seen| seen.saw == Verdict::Hit).cloned()
-        }
+        sighting_of_threat(record, self.threats.get(&record.decision.target)?).cloned()
     }
 
     /// The guest's copy of the verdict catches a change to the log that its geometry would allow.
@@ -298,6 +291,19 @@ impl Witness {
                 )
             });
         unlogged.chain(unjudged).collect()
+    }
+}
+
+/// Which of a guest's `sightings` of a bullet to hold `record` against. In the guest's own picture,
+/// a threat is decided on the same step. In any other, what matters is whether that bullet ever hit.
+pub(crate) fn sighting_of_threat<'a>(
+    record: &HitRecord,
+    sightings: &'a [SeenRecord],
+) -> Option<&'a SeenRecord> {
+    if record.ruled == Ruled::Seen && !record.clamped {
+        sightings.iter().find(|seen| seen.step == record.step)
+    } else {
+        sightings.iter().max_by_key(|seen| seen.saw == Verdict::Hit)
     }
 }
 

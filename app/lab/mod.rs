@@ -28,6 +28,7 @@ use clap::Args;
 use tokio::net::TcpListener;
 
 use self::opened::OpenedRun;
+use crate::flags::parse_socket_address;
 use crate::stop::Stop;
 use crate::terminal::{block_on, note, print};
 
@@ -36,7 +37,7 @@ const USUAL_PORT: u16 = 47680;
 #[derive(Args)]
 pub(crate) struct LabArgs {
     /// Where to serve the page; port 0 picks a free one [default: 127.0.0.1:47680, or a free port]
-    #[arg(long, value_name = "ADDR")]
+    #[arg(long, value_name = "ADDR", value_parser = parse_socket_address)]
     listen: Option<SocketAddr>,
     /// Also replay this run, real or simulated, which was saved with --frames
     #[arg(long, value_name = "DIR")]
@@ -48,20 +49,27 @@ pub(crate) fn run(args: LabArgs) -> anyhow::Result<()> {
     let stop = Stop::on_signals()?;
     block_on(async {
         let listener = bind(args.listen).await?;
-        let mut address = listener.local_addr()?;
+        let address = listener.local_addr()?;
         let is_local = address.ip().is_loopback();
         if !is_local {
             note("Anyone who can reach this address can use the lab, and see an opened run.");
         }
-        if address.ip().is_unspecified() {
-            address.set_ip(Ipv4Addr::LOCALHOST.into());
-        }
-        print(&format!("The lab is at http://{address}/"))?;
+        print(&format!("The lab is at {}", url(address)))?;
         tokio::select! {
             served = axum::serve(listener, server::routes(opened, is_local)) => Ok(served?),
             () = stop.wait(None) => Ok(()),
         }
     })
+}
+
+/// Where a browser on this machine finds a lab that is bound to `address`.
+fn url(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        // A browser tries both families for this name. Whether `[::]` takes IPv4 differs by system.
+        format!("http://localhost:{}/", address.port())
+    } else {
+        format!("http://{address}/")
+    }
 }
 
 async fn bind(asked: Option<SocketAddr>) -> anyhow::Result<TcpListener> {
@@ -84,4 +92,15 @@ pub fn rewrite_link(link: &str) -> Option<String> {
 pub fn seal_link(settings: &str) -> String {
     let pairs = settings.split('&').filter_map(|pair| pair.split_once('='));
     replay_link::seal(&pairs.map(|(name, value)| (name, value.to_owned())).collect::<Vec<_>>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lab_on_every_address_is_named_in_a_way_that_suits_both_families() {
+        assert_eq!(url("[::]:80".parse().unwrap()), "http://localhost:80/");
+        assert_eq!(url("[::1]:80".parse().unwrap()), "http://[::1]:80/");
+    }
 }

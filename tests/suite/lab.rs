@@ -1,9 +1,11 @@
 //! `backswing lab`, asked over HTTP as its page asks. `lab_page.rs` drives the page itself.
 
+use backswing::audit::audit;
+use backswing_shared::HitRecord;
 use serde_json::{Value, json};
 
 use crate::lab_rig::{HOSTILE_NAME, Lab, save_a_match, web_client};
-use crate::process::{BACKSWING, Sandbox};
+use crate::process::{BACKSWING, Sandbox, wait_until};
 
 /// A link as the first version of the lab wrote it. It must always open.
 const VERSION_1_LINK: &str = "\
@@ -191,6 +193,44 @@ fn an_opened_run_lists_its_attacks_and_explains_a_disagreement() {
             .unwrap_err()
             .contains("no such")
     );
+}
+
+#[test]
+fn an_opened_run_disputes_just_what_the_audit_does() {
+    let sandbox = Sandbox::new();
+    let options = "--scene waves --dodge-rule host --bot dodge@far --duration 40s --frames --out run";
+    sandbox.run(BACKSWING, &format!("sim {options}")).ok();
+    let hits: Vec<HitRecord> = sandbox.records("run/hits.jsonl");
+    let findings = audit(&sandbox.path("run")).unwrap().findings;
+    let is_disputed = |index: usize| findings.iter().any(|finding| finding.line == Some(index + 1));
+    let lab = Lab::start(sandbox, "--open run");
+
+    let contents = lab.contents();
+    let listed = contents["guests"][0]["attacks"].as_array().unwrap();
+    assert!(listed.iter().any(|entry| entry["disputed"] == true));
+    for entry in listed {
+        assert_eq!(entry["disputed"], is_disputed(entry["decision"].as_u64().unwrap() as usize), "{entry}");
+    }
+    // A stretch is 5 s, and the tick that ends it.
+    for from in (0..35_000).step_by(5000) {
+        let is_within =
+            |hit: &HitRecord| (from..=from + 5000).contains(&(hit.host_time.since_start().as_ms() as u32));
+        let disputed = (0..hits.len()).filter(|&index| is_within(&hits[index]) && is_disputed(index)).count();
+        let replay =
+            lab.post("replay", json!({ "clip": { "stretch": { "guest": 0, "from": from } } })).unwrap();
+        let replay: Value = serde_json::from_str(&replay).unwrap();
+        assert!(headline(&replay, 0).contains(&format!(", {disputed} unlike")), "{}", headline(&replay, 0));
+    }
+}
+
+#[test]
+fn the_lab_listens_on_a_name() {
+    let sandbox = Sandbox::new();
+    let lab = sandbox.start(BACKSWING, "lab --listen localhost:0");
+    wait_until("the lab answers", || lab.stdout().ends_with('\n') || !lab.stderr().is_empty());
+    let printed = lab.stdout();
+    let url = printed.split_whitespace().last().unwrap_or_else(|| panic!("{}", lab.stderr()));
+    assert_eq!(web_client().get(url).call().unwrap().status(), 200);
 }
 
 #[test]

@@ -83,10 +83,8 @@ impl OpenedRun {
     fn stretch(&self, guest: &Guest, from: HostTime) -> anyhow::Result<Story> {
         let take = self.take(guest, from, STRETCH)?;
         let mut findings = self.caveats(guest);
-        let mut disputed = 0;
         for record in &take.decisions {
             let saw = guest.sighting(record).map(|seen| seen.saw);
-            disputed += usize::from(saw != Some(record.decision.verdict));
             let saw = saw.map_or("nothing".to_owned(), |saw| saw.to_string());
             let (kind, verdict) = (&record.decision.kind, record.decision.verdict);
             findings.note(
@@ -95,6 +93,11 @@ impl OpenedRun {
                 format!("A {kind}: saw {saw}, ruled {verdict}."),
             );
         }
+        let disputed = (0..self.decisions.len())
+            .filter(|&decision| {
+                self.is_disputed(decision) && take.decisions.contains(&self.decisions[decision])
+            })
+            .count();
         let verdicts = counted(take.decisions.len(), "verdict");
         let headline =
             format!("{verdicts} for {} in this stretch, {disputed} unlike what was seen.", guest.name);

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::clip::Clip;
 use self::folder::Folder;
 use self::reel::Reel;
+use crate::audit::sighting_of_threat;
 
 pub(super) struct OpenedRun {
     level: Level,
@@ -60,6 +61,7 @@ struct Entry<'a> {
     saw: Option<Verdict>,
     verdict: Verdict,
     clamped: bool,
+    disputed: bool,
 }
 
 /// A line of `events.jsonl`, as far as it says who is who.
@@ -112,6 +114,11 @@ impl OpenedRun {
         Contents { guests: self.guests.iter().map(|guest| self.listing(guest)).collect() }
     }
 
+    /// Whether the audit finds that this line of the hit log didn't go as its guest saw.
+    fn is_disputed(&self, decision: usize) -> bool {
+        self.explanations.contains_key(&decision)
+    }
+
     fn listing<'a>(&'a self, guest: &'a Guest) -> Listing<'a> {
         let entry = |(decision, record): (usize, &'a HitRecord)| {
             let (saw, verdict) = (guest.sighting(record).map(|seen| seen.saw), record.decision.verdict);
@@ -123,6 +130,7 @@ impl OpenedRun {
                 saw,
                 verdict,
                 clamped,
+                disputed: self.is_disputed(decision),
             })
         };
         let own = self.decisions.iter().enumerate().filter(|(_, record)| record.player == guest.id);
@@ -151,11 +159,12 @@ impl Guest {
         }))
     }
 
-    /// The guest's own record of what the host decided. A bullet may be judged in another step.
+    /// The guest's own record of what the host decided.
     fn sighting(&self, record: &HitRecord) -> Option<&SeenRecord> {
         if record.threat {
             let first = self.threats.partition_point(|seen| seen.target < record.decision.target);
-            self.threats.get(first).filter(|seen| seen.target == record.decision.target)
+            let end = self.threats.partition_point(|seen| seen.target <= record.decision.target);
+            sighting_of_threat(record, &self.threats[first..end])
         } else {
             self.attacks.get(self.attacks.binary_search_by_key(&record.step, |seen| seen.step).ok()?)
         }

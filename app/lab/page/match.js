@@ -47,18 +47,18 @@ export class Match {
   }
 
   #list(count) {
-    const attacks = this.#guest.attacks.filter(({ saw, verdict }) => !byId("disputed").checked || saw !== verdict);
+    const attacks = this.#guest.attacks.filter(({ disputed }) => disputed || !byId("disputed").checked);
     const items = attacks.slice(0, count).map((attack) => element("li", {}, this.#button(attack)));
     this.#listed = count;
     byId("attacks").replaceChildren(...(items.length ? items : [element("li", {}, "There are none.")]));
     byId("more-attacks").hidden = attacks.length <= count;
   }
 
-  #button({ decision, at, kind, saw, verdict, clamped }) {
+  #button({ decision, at, kind, saw, verdict, clamped, disputed }) {
     const result = saw === verdict ? verdict : `saw ${saw ?? "nothing"}, ruled ${verdict}`;
     const button = element(
       "button",
-      { className: saw === verdict ? "" : "disputed", onclick: () => this.#pick({ attack: { decision } }, button) },
+      { className: disputed ? "disputed" : "", onclick: () => this.#pick({ attack: { decision } }, button) },
       element("span", { className: "when" }, seconds(at)),
       `${kind}: ${result}${clamped ? " (clamped)" : ""}`,
     );
