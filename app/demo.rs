@@ -48,7 +48,8 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
 
     let (started, mut progress) = (Instant::now(), Progress::new(length));
     let mut tally = Tally::new(File::open(folder.join(file_names::HITS))?);
-    while launched.are_bots_playing()? && !stop.is_asked() {
+    // Asked first: whatever stopped us may have stopped the host too, and that is no failure.
+    while !stop.is_asked() && launched.are_bots_playing()? {
         progress.show(started.elapsed(), &tally.news()?);
         std::thread::sleep(LOOK_EVERY);
     }

@@ -18,6 +18,10 @@ use crate::host_tool::{self, HostArgs};
 use crate::stop::Stop;
 use crate::{invites, terminal};
 
+/// From the Windows API. A process that starts with it ignores the console's Ctrl-C.
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
 /// What a child is started as.
 #[derive(Subcommand)]
 pub(crate) enum Role {
@@ -134,6 +138,8 @@ impl Process {
         // Ctrl-C then reaches only us, and we end the children in order.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
         let child = command.spawn().with_context(|| format!("can't start {name}"))?;
         Ok(Self { name, child })
     }

@@ -92,6 +92,10 @@ impl<'a> Game<'a> {
         self.session.has_ended()
     }
 
+    pub fn wind_down(&self) {
+        self.session.wind_down();
+    }
+
     pub fn handle_button(&mut self, button: Button, is_pressed: bool) {
         if !is_pressed {
             self.controls().release(button);

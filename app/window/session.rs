@@ -86,8 +86,15 @@ impl Session {
     }
 
     /// Leaves the match, and waits until every file is whole.
-    pub fn leave(self) -> Result<Option<Outcome>> {
+    pub fn wind_down(&self) {
         self.stop.ask();
+        // The news ends only once the guest has finished its files.
+        self.news.iter().for_each(drop);
+    }
+
+    /// Winds down, and says how it went.
+    pub fn leave(self) -> Result<Option<Outcome>> {
+        self.wind_down();
         wait_for(self.thread)
     }
 }

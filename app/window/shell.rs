@@ -115,6 +115,10 @@ impl ApplicationHandler for Shell<'_> {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The window has to go while its connection to the display is still open.
         self.surface = None;
+        // After Cmd+Q or the Dock's Quit, macOS ends the process as soon as this returns.
+        if cfg!(target_os = "macos") {
+            self.game.wind_down();
+        }
     }
 }
 

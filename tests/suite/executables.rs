@@ -194,7 +194,7 @@ fn with_a_full_disk_and_a_closed_output_the_match_goes_on_and_the_loss_is_report
     let here = Sandbox::new();
     let script = format!(
         "trap '' XFSZ; ulimit -f 2; echo $$ >pid; \
-         exec {HOST} --listen 127.0.0.1:0 --scene post --invite-file invite.txt --out run"
+         exec '{HOST}' --listen 127.0.0.1:0 --scene post --invite-file invite.txt --out run"
     );
     let pipeline = ["-c", r#"{ sh -c "$0"; echo "status $?" >&2; } | true"#, &script];
     let host = here.start_command(std::process::Command::new("sh").args(pipeline));

@@ -7,7 +7,7 @@ use backswing_arena::Arena;
 use backswing_guest::Frame;
 use backswing_host::{Happening, HostOptions};
 use backswing_shared::internal::{QuicSetup, close, knock};
-use backswing_shared::{Goodbye, HitRecord, Identity, Invite};
+use backswing_shared::{Goodbye, Identity, Invite};
 use tokio::task::spawn_local;
 
 use crate::process::*;
@@ -118,7 +118,7 @@ fn a_stopped_host_tells_its_guests_and_a_killed_one_leaves_its_log_and_can_be_re
     });
     first.signal("KILL");
     first.finish();
-    assert!(here.records::<HitRecord>("run/hits.jsonl").len() >= 3);
+    assert!(here.records::<backswing_shared::HitRecord>("run/hits.jsonl").len() >= 3);
 
     let address = invite.parse::<Invite>().unwrap().address().clone();
     let second =

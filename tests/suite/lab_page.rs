@@ -40,7 +40,9 @@ fn address(browser: &Browser) -> String {
 fn reopen_offline(browser: &Browser, lab: Lab) {
     browser.click("#save");
     let file = browser.sandbox.path("backswing-replay.html");
-    wait_until("the file is saved", || browser.sandbox.read("backswing-replay.html").ends_with("</html>\n"));
+    wait_until("the file is saved", || {
+        browser.sandbox.read("backswing-replay.html").trim_end().ends_with("</html>")
+    });
     drop(lab);
     let offline = json!({ "offline": true, "latency": 0, "throughput": 0 });
     browser.command("chromium/network_conditions", json!({ "network_conditions": offline }));
