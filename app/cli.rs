@@ -29,21 +29,29 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a host and bots as separate processes on real sockets: by default, six bad links for 20 s
+    #[command(after_help = demo::EXAMPLES)]
     Demo(RunFlags),
     /// Play in a window beside two bots, and print an invite for friends; --max-rewind is auto by default
     #[cfg(feature = "window")]
+    #[command(after_help = crate::window::play::EXAMPLES)]
     Play(Box<crate::window::play::PlayArgs>),
     /// Run the same host and bots in virtual time; the same seed gives the same files
+    #[command(after_help = sim_tool::EXAMPLES)]
     Sim(RunFlags),
     /// Judge a run's hit log again, and hold it against what each guest saw; exits 1 on a fault
+    #[command(after_help = audit::EXAMPLES)]
     Audit(audit::AuditArgs),
     /// Run three duels that show what lag compensation costs the target
+    #[command(after_help = duel::EXAMPLES)]
     Duel(duel::DuelArgs),
     /// Simulate one fight on a perfect link and on a bad one, and save the two screens as a GIF
+    #[command(after_help = film::EXAMPLES)]
     Film(Box<film::FilmArgs>),
     /// Serve a web page that replays one action on your screen, a friend's and the host
+    #[command(after_help = lab::EXAMPLES)]
     Lab(LabArgs),
     /// Play the same seeded fight under several settings, on the same links: by default, two buffers
+    #[command(after_help = compare::EXAMPLES)]
     Compare(CompareFlags),
     #[command(hide = true, subcommand)]
     Child(Role),

@@ -16,6 +16,12 @@ use crate::report;
 use crate::stop::Stop;
 use crate::terminal::{note, print};
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing demo
+  backswing demo --max-rewind auto --duration 60s
+  backswing demo --bot snipe@far --count 4 --frames --out run";
+
 /// One bot on each bad link.
 pub(crate) const BOTS: [&str; 6] = [
     "fighter@clean",

@@ -15,6 +15,12 @@ use crate::stop::Stop;
 use crate::terminal::{WrongCall, print};
 use crate::{demo, report};
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing sim
+  backswing sim --scene swarm:32 --bot strafe@everything --duration 10m --out run
+  backswing sim --tuning sharp --seed 7 --frames";
+
 pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
     let bots = flags.line_up(&demo::BOTS)?;
     let latest_join = bots.iter().filter_map(|bot| bot.script()?.joined).max().unwrap_or_default();

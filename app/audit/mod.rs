@@ -16,6 +16,11 @@ pub(crate) use self::witness::sighting_of_threat;
 use crate::report::grid;
 use crate::terminal::{WrongCall, print};
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing audit run
+  backswing audit run --json";
+
 #[derive(Args)]
 pub(crate) struct AuditArgs {
     /// A run's folder, real or simulated

@@ -26,7 +26,7 @@ use crate::terminal::{note, print};
 /// How every page begins.
 const PAGE_MARK: &str = "<!DOCTYPE html>\n<!-- Written by backswing compare, which may replace it. -->\n";
 
-const EXAMPLES: &str = "\
+pub(crate) const EXAMPLES: &str = "\
 Examples:
   backswing compare --html buffers.html
   backswing compare --vary inputs=dual,reliable,unacked --link delay=50ms,loss=8%
@@ -34,7 +34,6 @@ Examples:
   backswing compare --setting tuning=sharp,snapshot-rate=30 --setting tuning=classic";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
 pub(crate) struct CompareFlags {
     /// A host or guest option, and the values to try; repeat it for every combination [default: playout=adaptive,fixed:100ms]
     #[arg(long, value_name = "OPTION=A,B...")]

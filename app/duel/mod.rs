@@ -12,6 +12,11 @@ use clap::Args;
 pub use self::fight::{Outcome, Terms, Timeline};
 use crate::terminal::print;
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing duel
+  backswing duel --json";
+
 #[derive(Args)]
 pub(crate) struct DuelArgs {
     /// Print one JSON object instead of timelines

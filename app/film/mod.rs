@@ -33,6 +33,11 @@ const STEPS_PER_PICTURE: u32 = 2;
 const PICTURES_PER_SECOND: u32 = TICKS_PER_SECOND / STEPS_PER_PICTURE;
 const CAPTION_HEIGHT: i32 = 26;
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing film far.gif
+  backswing film stalls.gif --link stalls --duration 8s --seed 3";
+
 /// What to film.
 #[derive(Debug, clap::Args)]
 pub struct FilmArgs {

@@ -34,6 +34,12 @@ use crate::terminal::{block_on, note, print};
 
 const USUAL_PORT: u16 = 47680;
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing lab
+  backswing lab --open run
+  backswing lab --listen localhost:8000";
+
 #[derive(Args)]
 pub(crate) struct LabArgs {
     /// Where to serve the page; port 0 picks a free one [default: 127.0.0.1:47680, or a free port]

@@ -14,6 +14,12 @@ use crate::terminal::{self, WrongCall, print};
 
 const BOTS: [&str; 2] = ["fighter", "fighter"];
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  backswing play
+  backswing play --link far --name north
+  backswing play --scene swarm:32 --bot dodge --record my-fight.txt";
+
 #[derive(clap::Args)]
 pub(crate) struct PlayArgs {
     #[command(flatten)]

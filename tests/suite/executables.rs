@@ -103,6 +103,38 @@ fn the_files_have_the_promised_fields_and_the_same_seed_gives_the_same_bytes() {
 }
 
 #[test]
+fn every_executable_has_a_version_and_every_command_has_examples_of_itself() {
+    let here = Sandbox::new();
+    let programs = [
+        (BACKSWING, "backswing", true),
+        (NETEM, "backswing-netem", true),
+        (HOST, "backswing-host", false),
+        (BOTS, "backswing-bots", false),
+        #[cfg(feature = "window")]
+        (GUEST, "backswing-guest", false),
+    ];
+    for (program, name, has_commands) in programs {
+        assert_eq!(
+            here.run(program, "--version").ok().trim(),
+            format!("{name} {}", env!("CARGO_PKG_VERSION"))
+        );
+        let help = here.run(program, "--help").ok();
+        let listing =
+            help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        // A description that wraps goes on further in, where this finds no word.
+        let commands = listing.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        let commands: Vec<_> = commands.filter(|command| !["", "help"].contains(command)).collect();
+        assert_eq!(!commands.is_empty(), has_commands, "{help}");
+
+        for command in commands.into_iter().chain([""]) {
+            let help = here.run(program, &format!("{command} --help")).ok();
+            let (_, examples) = help.split_once("Examples:").unwrap_or_default();
+            assert!(examples.contains(format!("{name} {command}").trim()), "{help}");
+        }
+    }
+}
+
+#[test]
 fn a_wrong_call_exits_with_2_and_names_its_cause() {
     let here = Sandbox::new();
     here.write("late.txt", "joined 60s\n");

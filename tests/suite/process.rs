@@ -11,6 +11,8 @@ use serde::de::DeserializeOwned;
 pub const BACKSWING: &str = env!("CARGO_BIN_EXE_backswing");
 pub const HOST: &str = env!("CARGO_BIN_EXE_backswing-host");
 pub const BOTS: &str = env!("CARGO_BIN_EXE_backswing-bots");
+#[cfg(feature = "window")]
+pub const GUEST: &str = env!("CARGO_BIN_EXE_backswing-guest");
 pub const NETEM: &str = env!("CARGO_BIN_EXE_backswing-netem");
 
 /// Only so that a hung test ends. Nothing is asserted about how long anything takes.

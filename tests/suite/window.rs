@@ -12,8 +12,6 @@ use backswing_shared::{FrameRecord, HitRecord, Pos, SeenRecord, Verdict, read_js
 use crate::process::*;
 use crate::window_desktop::Desktop;
 
-const GUEST: &str = env!("CARGO_BIN_EXE_backswing-guest");
-
 /// The first guest of the `post` scene starts level with the post, to its left, and walks past this.
 const WELL_LEFT_OF_THE_START: Pos = Pos::px(400, 360);
 
