@@ -10,8 +10,9 @@ use backswing_shared::{Goodbye, Invite};
 use clap::{Args, Parser};
 use tracing::Level;
 
-use crate::flags::{BotFlags, BotSpec, DEFAULT_SEED, GuestFlags, OutputFlags};
-use crate::join::Joined;
+use crate::bot_spec::BotSpec;
+use crate::flags::{BotFlags, DEFAULT_SEED, GuestFlags, OutputFlags};
+use crate::join::{Entry, Played};
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, block_on, print};
 use crate::{invites, report};
@@ -53,7 +54,7 @@ pub fn main() -> ExitCode {
     terminal::run(|Cli { args }| {
         terminal::start_logging(Level::INFO);
         let invite = invites::read(&args.invite)?;
-        let (summaries, outcome) = run(args, invite, 1, &Stop::on_signals()?)?;
+        let Report { summaries, outcome } = run(args, invite, 1, &Stop::on_signals()?)?;
         if !summaries.is_empty() {
             print(&report::table(&summaries).to_string())?;
         }
@@ -61,14 +62,16 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// Plays the bots, numbered from `first`. It gives the summary of each that joined, and the
-/// first failure.
-pub(crate) fn run(
-    args: BotsArgs,
-    invite: Invite,
-    first: u64,
-    stop: &Stop,
-) -> anyhow::Result<(Vec<Summary>, anyhow::Result<()>)> {
+/// How the bots fared.
+pub(crate) struct Report {
+    /// Of each bot that joined.
+    summaries: Vec<Summary>,
+    /// The first failure, if any bot had one.
+    pub outcome: anyhow::Result<()>,
+}
+
+/// Plays the bots, numbered from `first`.
+pub(crate) fn run(args: BotsArgs, invite: Invite, first: u64, stop: &Stop) -> anyhow::Result<Report> {
     let bots = args.bots.line_up(&[])?;
     if bots.is_empty() {
         return Err(WrongCall("name at least one bot, as in --bot fighter@jittery".to_owned()).into());
@@ -83,11 +86,16 @@ pub(crate) fn run(
             .collect();
         let (mut summaries, mut outcome) = (Vec::new(), Ok(()));
         for (number, task) in (first..).zip(tasks) {
-            let (summary, result) = task.await?;
-            summaries.extend(summary);
+            let result = match task.await? {
+                Ok(Some(Played { summary, ending })) => {
+                    summaries.push(summary);
+                    ending.map(drop)
+                }
+                never_joined => never_joined.map(drop),
+            };
             outcome = outcome.and(result.with_context(|| format!("bot-{number}")));
         }
-        Ok((summaries, outcome))
+        Ok(Report { summaries, outcome })
     })
 }
 
@@ -98,31 +106,30 @@ struct Team {
 }
 
 impl Team {
-    async fn play(self: Rc<Self>, number: u64, spec: BotSpec) -> (Option<Summary>, anyhow::Result<()>) {
+    /// Nothing, if it was stopped before it had joined.
+    async fn play(self: Rc<Self>, number: u64, spec: BotSpec) -> anyhow::Result<Option<Played>> {
         let BotsArgs { seed, output, guest, .. } = &self.args;
-        let options = guest.options().name(&format!("bot-{number}"));
-        let link = (spec.link.clone(), Luck::new(*seed, number));
-        let joined = tokio::select! {
-            () = self.stop.wait(None) => return (None, Ok(())),
-            joined = Joined::new(&self.invite, options, link, (output.out.as_deref(), output.frames)) => joined,
+        let entry = Entry {
+            invite: self.invite.clone(),
+            options: guest.options().name(&format!("bot-{number}")),
+            link: spec.link.clone(),
+            luck: Luck::new(*seed, number),
+            folder: output.out.clone(),
+            frames: output.frames,
         };
-        let joined = match joined {
-            Ok(joined) => joined,
-            Err(error) => {
-                // A run with a bot missing isn't the run that was asked for.
-                self.stop.ask();
-                return (None, Err(error));
-            }
+        let joined = tokio::select! {
+            () = self.stop.wait(None) => return Ok(None),
+            // A run with a bot missing isn't the run that was asked for.
+            joined = entry.join() => joined.inspect_err(|_| self.stop.ask())?,
         };
         let name = joined.client.handle().name();
         tracing::info!("{name} joined, as {}", spec.text);
 
-        let (summary, ending) =
-            joined.play(&mut spec.bot(*seed, number), self.stop.wait(output.duration)).await;
-        match &ending {
+        let played = joined.play(&mut spec.bot(*seed, number), self.stop.wait(output.duration)).await;
+        match &played.ending {
             Ok(Goodbye::Left) | Err(_) => {}
             Ok(reason) => tracing::info!("{name} stopped: {reason}"),
         }
-        (Some(summary), ending.map(drop))
+        Ok(Some(played))
     }
 }

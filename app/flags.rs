@@ -4,24 +4,25 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::Context;
 use backswing_arena::{Arena, Scene};
-use backswing_bots::{Bot, Pattern, Script};
 use backswing_guest::GuestOptions;
 use backswing_host::{HostOptions, MAX_GUESTS};
-use backswing_netem::Link;
 use backswing_shared::{
-    Address, DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, Tuning, parse_duration,
+    Address, DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, TICKS_PER_SECOND, Tuning,
+    parse_duration,
 };
 use clap::{Args, value_parser};
 
+use crate::bot_spec::BotSpec;
+use crate::run_folder;
 use crate::terminal::WrongCall;
 
 pub(crate) const DEFAULT_SEED: u64 = 1;
 const DEFAULT_SEATS: u16 = 64;
+/// The buffer that an adaptive one is usually compared with.
+pub(crate) const FIXED_BUFFER: Playout = Playout::Fixed(Duration::from_millis(100));
 
 /// Arguments for a child process.
 pub(crate) type Arguments = Vec<OsString>;
@@ -31,7 +32,7 @@ pub(crate) fn flag(name: &str, value: Option<impl Display>) -> Arguments {
     value.map(|value| format!("--{name}={value}").into()).into_iter().collect()
 }
 
-/// `--name value`, for a path, which need not be text.
+/// The same, for a path, which need not be text.
 pub(crate) fn path_flag(name: &str, path: Option<&Path>) -> Arguments {
     let with_value =
         |path: &Path| [OsString::from(format!("--{name}=")).as_os_str(), path.as_os_str()].join("".as_ref());
@@ -96,7 +97,7 @@ pub(crate) struct HostFlags {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Snapshots a second, 1 to 60 [classic: 30, sharp: 60]
-    #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=60))]
+    #[arg(long, value_name = "HZ", value_parser = value_parser!(u32).range(1..=i64::from(TICKS_PER_SECOND)))]
     pub snapshot_rate: Option<u32>,
     /// How far back hits are judged: a time up to 1s, or auto [classic: 150ms, sharp: auto]
     #[arg(long, value_name = "T|auto")]
@@ -119,12 +120,17 @@ impl HostFlags {
     }
 
     pub fn options(&self) -> HostOptions {
-        let options = HostOptions::default()
+        let mut options = HostOptions::default()
             .tuning(self.tuning.unwrap_or_default())
             .dodge_rule(self.dodge_rule.unwrap_or_default())
             .late_target(self.late_target.unwrap_or_default());
-        let options = self.snapshot_rate.into_iter().fold(options, HostOptions::snapshot_rate);
-        self.max_rewind.into_iter().fold(options, HostOptions::max_rewind)
+        if let Some(rate) = self.snapshot_rate {
+            options = options.snapshot_rate(rate);
+        }
+        if let Some(cap) = self.max_rewind {
+            options = options.max_rewind(cap);
+        }
+        options
     }
 
     pub fn arguments(&self) -> Arguments {
@@ -157,9 +163,14 @@ pub(crate) struct GuestFlags {
 
 impl GuestFlags {
     pub fn options(&self) -> GuestOptions {
-        let options = GuestOptions::default().prediction(self.prediction.unwrap_or_default());
-        let options = self.playout.into_iter().fold(options, GuestOptions::playout);
-        self.inputs.into_iter().fold(options, GuestOptions::inputs)
+        let mut options = GuestOptions::default().prediction(self.prediction.unwrap_or_default());
+        if let Some(playout) = self.playout {
+            options = options.playout(playout);
+        }
+        if let Some(inputs) = self.inputs {
+            options = options.inputs(inputs);
+        }
+        options
     }
 
     pub fn arguments(&self) -> Arguments {
@@ -185,19 +196,7 @@ pub(crate) struct OutputFlags {
 impl OutputFlags {
     /// `--out`, or else a new folder under `runs/`. A host always has one.
     pub fn run_folder(&self) -> anyhow::Result<PathBuf> {
-        if let Some(folder) = &self.out {
-            return Ok(folder.clone());
-        }
-        let failed = "can't make a folder under \"runs\"; name another with --out";
-        std::fs::create_dir_all("runs").context(failed)?;
-        let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S").to_string();
-        let (mut folder, mut copies) = (Path::new("runs").join(&time), 1);
-        while let Err(error) = std::fs::create_dir(&folder) {
-            anyhow::ensure!(error.kind() == std::io::ErrorKind::AlreadyExists, "{failed}: {error}");
-            copies += 1;
-            folder.set_file_name(format!("{time}_{copies}"));
-        }
-        Ok(folder)
+        self.out.clone().map_or_else(run_folder::create, Ok)
     }
 
     /// A guest writes only where it is told to.
@@ -241,44 +240,6 @@ impl BotFlags {
             .into());
         }
         Ok(kinds.into_iter().flat_map(|kind| std::iter::repeat_n(kind, self.count.into())).collect())
-    }
-}
-
-/// `PATTERN[@LINK]`.
-#[derive(Clone)]
-pub(crate) struct BotSpec {
-    pub text: String,
-    pub pattern: Pattern,
-    pub link: Link,
-}
-
-impl BotSpec {
-    /// Bot `number` of a run, from 1.
-    pub fn bot(&self, seed: u64, number: u64) -> Bot {
-        Bot::new(self.pattern.clone(), seed ^ (number << 32))
-    }
-
-    pub fn script(&self) -> Option<&Script> {
-        if let Pattern::Script(script) = &self.pattern { Some(script) } else { None }
-    }
-}
-
-impl FromStr for BotSpec {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        // A script's path can have an @ in it too.
-        let ends = || text.match_indices('@').map(|(at, _)| at).chain([text.len()]);
-        let end = ends().find(|&end| Path::new(&text[..end]).is_file()).or(ends().next()).unwrap_or_default();
-        let (pattern, link) = text.split_at(end);
-        Ok(Self {
-            text: text.to_owned(),
-            pattern: pattern.parse().map_err(|error| format!("{error}"))?,
-            link: link
-                .strip_prefix('@')
-                .map_or(Ok(Link::default()), str::parse)
-                .map_err(|error| format!("{error}"))?,
-        })
     }
 }
 

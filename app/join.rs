@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use backswing_arena::Arena;
@@ -11,11 +11,29 @@ use backswing_netem::{Link, LinkControl, Luck, impair};
 use backswing_shared::internal::lock;
 use backswing_shared::{Goodbye, Invite, Socket};
 
+/// All that a guest needs to join a match.
+pub(crate) struct Entry {
+    pub invite: Invite,
+    pub options: GuestOptions,
+    pub link: Link,
+    pub luck: Luck,
+    /// The run's folder, if the guest is to write its files.
+    pub folder: Option<PathBuf>,
+    /// Whether they include every frame.
+    pub frames: bool,
+}
+
 /// A guest that has a seat, and has yet to play.
 pub(crate) struct Joined {
     pub client: Client<Arena>,
     pub link: LinkSwitch,
     log: Option<GuestLog>,
+}
+
+/// How a guest's match went.
+pub(crate) struct Played {
+    pub summary: Summary,
+    pub ending: anyhow::Result<Goodbye>,
 }
 
 /// The bad link under a guest. A host with a name may be tried on several sockets, each with one.
@@ -61,34 +79,29 @@ impl LinkSwitch {
     }
 }
 
-impl Joined {
-    /// Joins, and makes the guest's files under `folder` if there is one.
-    pub async fn new(
-        invite: &Invite,
-        options: GuestOptions,
-        (link, luck): (Link, Luck),
-        (folder, frames): (Option<&Path>, bool),
-    ) -> anyhow::Result<Self> {
+impl Entry {
+    /// Joins, and makes the guest's files if it has a folder.
+    pub async fn join(self) -> anyhow::Result<Joined> {
+        let Self { invite, options, link, luck, folder, frames } = self;
         let links = Links { current: link, earlier: Vec::new(), controls: Vec::new() };
         let switch = LinkSwitch(Arc::new(Mutex::new(links)));
         let binder = switch.clone();
         let bind = move |address| binder.bind(address, luck);
-        let client = Client::join_through(invite, options.record_frames(frames), bind).await?;
+        let client = Client::join_through(&invite, options.record_frames(frames), bind).await?;
         let open = |folder| GuestLog::create(folder, &client.handle().name())?.frames(frames);
-        let log = folder.map(open).transpose()?;
-        Ok(Self { client, link: switch, log })
+        let log = folder.as_deref().map(open).transpose()?;
+        Ok(Joined { client, link: switch, log })
     }
+}
 
+impl Joined {
     /// Plays until `stop` or the end of the match. The files are finished however it ends.
-    pub async fn play(
-        mut self,
-        pilot: &mut impl Pilot<Arena>,
-        stop: impl Future<Output = ()>,
-    ) -> (Summary, anyhow::Result<Goodbye>) {
+    pub async fn play(mut self, pilot: &mut impl Pilot<Arena>, stop: impl Future<Output = ()>) -> Played {
         let handle = self.client.handle();
         let ending = self.client.play(pilot, self.log.as_mut(), stop).await;
         let summary = handle.summary(self.link.history());
         let written = self.log.map_or(Ok(()), |log| log.finish(&summary));
-        (summary, ending.map_err(anyhow::Error::from).and_then(|reason| Ok(written.map(|()| reason)?)))
+        let ending = ending.map_err(anyhow::Error::from).and_then(|reason| Ok(written.map(|()| reason)?));
+        Played { summary, ending }
     }
 }

@@ -12,8 +12,9 @@ use backswing_shared::Invite;
 use clap::Subcommand;
 use tracing::Level;
 
+use crate::bot_spec::BotSpec;
 use crate::bots_tool::{self, BotsArgs};
-use crate::flags::{Arguments, BotSpec, ListenFlags, OutputFlags, RunFlags, flag};
+use crate::flags::{Arguments, ListenFlags, OutputFlags, RunFlags, flag};
 use crate::host_tool::{self, HostArgs};
 use crate::stop::Stop;
 use crate::{invites, terminal};
@@ -42,7 +43,7 @@ impl Role {
             Self::Host(args) => host_tool::run(&args, &Stop::on_signals()?.with_parent()?),
             Self::Bot { number, args } => {
                 let invite = invites::read(&args.invite)?;
-                bots_tool::run(args, invite, number, &Stop::on_signals()?.with_parent()?)?.1
+                bots_tool::run(args, invite, number, &Stop::on_signals()?.with_parent()?)?.outcome
             }
         }
     }

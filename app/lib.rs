@@ -4,6 +4,7 @@
 //! `backswing-shared`, `backswing-host` and `backswing-guest`, and tests with `backswing-sim`.
 
 pub mod audit;
+mod bot_spec;
 pub mod bots_tool;
 pub mod cli;
 pub mod compare;
@@ -18,10 +19,13 @@ pub mod lab;
 mod launcher;
 mod log_queue;
 pub mod netem_tool;
+mod outline;
 mod progress;
 mod report;
 mod result_file;
+mod run_folder;
 mod screen;
+mod sim_match;
 mod sim_tool;
 mod stop;
 mod terminal;

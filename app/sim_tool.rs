@@ -1,19 +1,13 @@
 //! `backswing sim`: the same host and bots, in virtual time.
 
-use std::time::Duration;
-
 use backswing_arena::Arena;
-use backswing_bots::Bot;
-use backswing_guest::Pilot;
-use backswing_host::MAX_GUESTS;
-use backswing_shared::Span;
-use backswing_sim::{GuestRun, Sim, SimGuest};
+use backswing_sim::GuestRun;
 
-use crate::flags::{BotSpec, GuestFlags, HostFlags, RunFlags};
+use crate::flags::RunFlags;
 use crate::progress::Progress;
 use crate::stop::Stop;
 use crate::terminal::{WrongCall, print};
-use crate::{demo, report};
+use crate::{demo, report, sim_match};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +27,7 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
     }
     let folder = flags.output.run_folder()?;
     let (stop, mut progress) = (Stop::on_signals()?, Progress::new(length));
-    let run = fight(&flags.host, &flags.guest, &bots)
+    let run = sim_match::set_up(&flags.host, &flags.guest, &bots, |bot| bot)
         .duration(length)
         .out(&folder)
         .frames(flags.output.frames)
@@ -52,28 +46,6 @@ pub(crate) fn run(mut flags: RunFlags) -> anyhow::Result<()> {
         ending.map_err(|error| anyhow::anyhow!("{}: {error}", summary.guest.name))?;
     }
     Ok(())
-}
-
-/// A simulation of what the flags ask for.
-pub(crate) fn fight(host: &HostFlags, guest: &GuestFlags, bots: &[BotSpec]) -> Sim<Arena> {
-    fight_through(host, guest, bots, |bot| bot)
-}
-
-/// The same, with each bot inside the pilot that `wrap` makes of it.
-pub(crate) fn fight_through<P: Pilot<Arena> + 'static>(
-    host: &HostFlags,
-    guest: &GuestFlags,
-    bots: &[BotSpec],
-    mut wrap: impl FnMut(Bot) -> P,
-) -> Sim<Arena> {
-    let sim = Sim::new(host.game()).host(host.options().max_guests(MAX_GUESTS)).seed(host.seed());
-    (1..).zip(bots).fold(sim, |sim, (number, spec)| {
-        // A guest that knocks within a tick has its first snapshot at the end of it.
-        let joined = spec.script().and_then(|script| script.joined).unwrap_or(Duration::ZERO);
-        let bot = SimGuest::new(wrap(spec.bot(host.seed(), number)))
-            .joins_at(joined.saturating_sub(Span::TICK.to_duration() / 2));
-        sim.guest(bot.link(spec.link.clone()).options(guest.options()))
-    })
 }
 
 fn truth_table(guests: &[GuestRun<Arena>]) -> comfy_table::Table {

@@ -1,6 +1,6 @@
 //! `backswing audit`: judges a run's hit log again, and holds it against what each guest saw.
 
-mod geometry;
+mod consistency;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -101,28 +101,19 @@ pub fn audit(folder: &Path) -> Result<Audit, LogError> {
     while let Some(record) = log.next().transpose()? {
         audit.decisions += 1;
         log_end = log_end.max(record.host_time);
-        let witness = witnesses.get_mut(&Witness::key(&record.guest));
-        audit.compared += usize::from(witness.is_some());
-        if witness.is_none() && !audit.guests_without_files.contains(&record.guest) {
+        let mut explanation = consistency::check(&record).err().map(|fault| (Reason::Fault, fault));
+        if let Some(witness) = witnesses.get_mut(&Witness::key(&record.guest)) {
+            // Even a faulty line is compared, which uses up the guest's record of it.
+            explanation = explanation.or(witness.compare(&record));
+            audit.compared += 1;
+            audit.agreed += usize::from(explanation.is_none());
+        } else if !audit.guests_without_files.contains(&record.guest) {
             audit.guests_without_files.push(record.guest.clone());
         }
-        let compared = witness.map(|witness| witness.compare(&record));
-        match geometry::check(&record)
-            .err()
-            .map(|fault| (Reason::Fault, fault))
-            .or(compared.clone().flatten())
-        {
-            Some((reason, sentence)) => {
-                let sentence = format!("{}: {sentence}", record.decision.kind);
-                audit.findings.push(Finding {
-                    guest: record.guest,
-                    step: record.step,
-                    line: Some(log.line()),
-                    reason,
-                    sentence,
-                });
-            }
-            None => audit.agreed += usize::from(compared.is_some()),
+        if let Some((reason, sentence)) = explanation {
+            let sentence = format!("{}: {sentence}", record.decision.kind);
+            let line = Some(log.line());
+            audit.findings.push(Finding { guest: record.guest, step: record.step, line, reason, sentence });
         }
     }
     audit.cut_off = log.was_cut_off();
@@ -133,9 +124,12 @@ pub fn audit(folder: &Path) -> Result<Audit, LogError> {
 
 pub(crate) fn run(args: &AuditArgs) -> anyhow::Result<()> {
     if !args.folder.join(file_names::HITS).exists() {
-        return Err(
-            WrongCall(format!("{:?} is not a run's folder: it has no hits.jsonl", args.folder)).into()
-        );
+        return Err(WrongCall(format!(
+            "{:?} is not a run's folder: it has no {}",
+            args.folder,
+            file_names::HITS
+        ))
+        .into());
     }
     let audit = audit(&args.folder)?;
     print(&if args.json { serde_json::to_string(&audit)? } else { in_words(&audit) })?;

@@ -11,7 +11,7 @@ use backswing_shared::{
 };
 use serde::de::DeserializeOwned;
 
-use super::geometry::px;
+use super::consistency::px;
 use super::{Finding, Reason};
 
 /// A guest that was killed may have been about to hear of a correction to this many of its last steps.

@@ -14,7 +14,7 @@ use super::plan::{Plan, Setting};
 use super::timeline::{Timeline, Watched};
 use crate::flags::HostFlags;
 use crate::progress::Progress;
-use crate::sim_tool::fight_through;
+use crate::sim_match;
 
 /// A plan, and how it turned out.
 pub(super) struct Comparison {
@@ -108,7 +108,7 @@ fn play_one(
         timelines.push(timeline.clone());
         Watched { bot, timeline }
     };
-    let run = fight_through(&host, &setting.flags.guest, &plan.bots, watch)
+    let run = sim_match::set_up(&host, &setting.flags.guest, &plan.bots, watch)
         .duration(plan.duration)
         .keep_records(false)
         .on_progress(move |_| second_played.send(()).is_ok())

@@ -9,7 +9,8 @@ use backswing_bots::Pattern;
 use clap::{Args, Command, FromArgMatches};
 
 use super::CompareFlags;
-use crate::flags::{BotSpec, DEFAULT_SEED, GuestFlags, HostFlags};
+use crate::bot_spec::BotSpec;
+use crate::flags::{DEFAULT_SEED, GuestFlags, HostFlags};
 use crate::terminal::WrongCall;
 
 const USUAL_QUESTION: &str = "playout=adaptive,fixed:100ms";

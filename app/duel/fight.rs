@@ -10,10 +10,18 @@ use backswing_shared::{HostTime, LateTarget, MaxRewind, Pos, Span, Verdict};
 use backswing_sim::{GuestRun, Run, Sim, SimGuest};
 use serde::Serialize;
 
-use super::Duel;
+use super::{Duel, TARGET_LAGS};
+
+/// The scene leaves nothing to chance, so any will do.
+const SEED: u64 = 1;
+/// Seats go by order of arrival, so P2 comes well after P1.
+const P2_JOINS: Duration = Duration::from_secs(1);
+const P2_SEAT: u8 = 1;
 
 /// The moment of the shot, once both links have settled.
 const SHOT: Duration = Duration::from_secs(6);
+/// Long enough for the verdict to reach both players.
+const AFTERMATH: Duration = Duration::from_millis(1500);
 /// Timelines are shifted so that the shot is at this world time, as the published ones have it.
 const PUBLISHED_SHOT_MS: f64 = 1003.0;
 
@@ -22,6 +30,8 @@ const RUN_UP: i32 = px(160);
 const RUN_UP_TIME: Span = Span::ms(1250);
 
 const METRE: i32 = px(80);
+/// P2 stops this far past its start, well behind cover.
+const RUN_LENGTH: i32 = 3 * METRE;
 
 /// A duellist's play.
 type Duellist = Box<dyn FnMut(&Frame<Arena>) -> Input>;
@@ -91,18 +101,16 @@ impl Outcome {
 
 impl Duel {
     /// The match, with P1 as its first guest and P2 as its second. `rig` can add to each, P1 first.
-    pub fn sim(&self, mut rig: impl FnMut(SimGuest<Arena>) -> SimGuest<Arena>) -> Sim<Arena> {
+    pub fn sim(&self, mut rig: impl FnMut(SimGuest<Arena>) -> SimGuest<Arena>) -> anyhow::Result<Sim<Arena>> {
         let host = HostOptions::default().max_rewind(self.max_rewind).late_target(self.late_target);
-        let sim = Sim::new(Arena::new(Scene::Duel, 1))
-            .host(host)
-            .duration(SHOT + Duration::from_millis(1500))
-            .frames(true);
-        // Seats go by order of arrival.
-        let sides = [("P1", self.shooter(), Duration::ZERO), ("P2", self.runner(), Duration::from_secs(1))];
-        sides.into_iter().zip(self.latency_ms).fold(sim, |sim, ((name, play, joins_at), ms)| {
-            let link = format!("delay={ms}ms").parse().unwrap_or_default();
-            sim.guest(rig(SimGuest::new(play).name(name).link(link).joins_at(joins_at)))
-        })
+        let mut sim =
+            Sim::new(Arena::new(Scene::Duel, SEED)).host(host).duration(SHOT + AFTERMATH).frames(true);
+        let sides = [("P1", self.shooter(), Duration::ZERO), ("P2", self.runner(), P2_JOINS)];
+        for ((name, play, joins_at), ms) in sides.into_iter().zip(self.latency_ms) {
+            let link = format!("delay={ms}ms").parse()?;
+            sim = sim.guest(rig(SimGuest::new(play).name(name).link(link).joins_at(joins_at)));
+        }
+        Ok(sim)
     }
 
     /// P1 fires once its screen shows the moment, and P2 in the open.
@@ -110,8 +118,10 @@ impl Duel {
         let (mut has_fired, running) = (false, self.starts_running());
         Box::new(move |frame| {
             let Some(target) = targets(&frame.level, &frame.view).next() else { return Input::default() };
+            // A running P2 may pass its start a little before the moment, and is shot as it does.
             let earliest = HostTime::from(SHOT) - if running { RUN_UP_TIME / 4 } else { Span::ZERO };
-            let shoot = !has_fired && frame.view.time() >= earliest && target.pos.y >= Scene::Duel.spawn(1).y;
+            let shoot =
+                !has_fired && frame.view.time() >= earliest && target.pos.y >= Scene::Duel.spawn(P2_SEAT).y;
             has_fired |= shoot;
             Input { aim: Angle::of(target.pos - frame.player.pos), shoot, ..Input::default() }
         })
@@ -122,17 +132,17 @@ impl Duel {
         let (head_start, run_up) =
             if self.starts_running() { (RUN_UP_TIME, RUN_UP) } else { (Span::ZERO, 0) };
         Box::new(move |frame| {
-            let gone = frame.player.pos.y - Scene::Duel.spawn(1).y;
+            let gone = frame.player.pos.y - Scene::Duel.spawn(P2_SEAT).y;
             let down = match frame.view.time() >= HostTime::from(SHOT) - head_start {
-                true => i32::from(gone < 3 * METRE),
+                true => i32::from(gone < RUN_LENGTH),
                 false => -i32::from(gone > -run_up),
             };
             Input { walk: Walk::new(0, down), aim: Angle::LEFT, ..Input::default() }
         })
     }
 
-    fn starts_running(&self) -> bool {
-        self.number == 2
+    pub(super) fn starts_running(&self) -> bool {
+        self.number == TARGET_LAGS.number
     }
 
     /// Reads the outcome off a run of [`sim`](Self::sim).
@@ -163,7 +173,7 @@ impl Duel {
             clamped: record.clamped,
             told_after_ms: (p2_told - p2_sees).as_ms(),
             ran_m: metres(p2_at),
-            in_cover: Level::new(Scene::Duel, 1).stop(record.decision.origin, p2_at).is_some(),
+            in_cover: Level::new(Scene::Duel, SEED).stop(record.decision.origin, p2_at).is_some(),
             judged_m: metres(record.decision.target_pos?),
             timeline: Timeline {
                 p1_sees_ms: at(p1_sees),

@@ -6,6 +6,8 @@
 mod fight;
 mod tell;
 
+use std::time::Duration;
+
 use backswing_shared::{LateTarget, MaxRewind};
 use clap::Args;
 
@@ -43,22 +45,26 @@ const fn duel(number: u8, title: &'static str, latency_ms: [u32; 2]) -> Duel {
     Duel { number, title, latency_ms, late_target: LateTarget::Estimate, max_rewind: MaxRewind::Auto }
 }
 
+/// The `classic` tuning's cap, which is too short for a shooter that lags.
+const CLASSIC_CAP: MaxRewind = MaxRewind::Fixed(Duration::from_millis(150));
+
+const ALIKE: Duel = duel(1, "alike", [40, 50]);
 const TARGET_LAGS: Duel = duel(2, "the target lags", [10, 250]);
 const SHOOTER_LAGS: Duel = duel(3, "the shooter lags", [250, 10]);
 
 /// The three duels, and the two variations that change their outcome.
 pub const DUELS: [Duel; 5] = [
-    duel(1, "alike", [40, 50]),
+    ALIKE,
     TARGET_LAGS,
     Duel { late_target: LateTarget::Wait, ..TARGET_LAGS },
     SHOOTER_LAGS,
-    Duel { max_rewind: MaxRewind::Fixed(std::time::Duration::from_millis(150)), ..SHOOTER_LAGS },
+    Duel { max_rewind: CLASSIC_CAP, ..SHOOTER_LAGS },
 ];
 
 pub(crate) fn run(args: &DuelArgs) -> anyhow::Result<()> {
     let outcomes = DUELS
         .iter()
-        .map(|duel| duel.outcome(&duel.sim(|guest| guest).run()?))
+        .map(|duel| duel.outcome(&duel.sim(|guest| guest)?.run()?))
         .collect::<anyhow::Result<Vec<_>>>()?;
     if args.json {
         return print(&serde_json::json!({ "v": 1, "duels": outcomes }).to_string());
@@ -75,7 +81,7 @@ pub(crate) mod tests {
 
     /// P1's hit, as it reaches P2.
     pub fn shot_as_its_target_is_told() -> Ruling {
-        let run = DUELS[0].sim(|guest| guest).run().unwrap();
+        let run = DUELS[0].sim(|guest| guest).unwrap().run().unwrap();
         run.guests[1].rulings[0].1.clone()
     }
 }

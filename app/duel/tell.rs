@@ -2,7 +2,7 @@
 
 use backswing_shared::{LateTarget, Verdict};
 
-use super::{Duel, Outcome, Timeline};
+use super::{ALIKE, Duel, Outcome, Timeline};
 use crate::report::grid;
 
 pub(super) const PREFACE: &str = "\
@@ -16,6 +16,9 @@ const PUBLISHED: [[Option<u32>; 6]; 3] = [
     [Some(1013), Some(1253), Some(1023), Some(1037), None, None],
     [Some(1253), Some(1013), Some(1503), Some(1513), Some(1763), Some(1523)],
 ];
+
+/// Its place among those six.
+const HOST_JUDGES: usize = 3;
 
 pub(super) fn story(duel: &Duel, outcome: &Outcome) -> String {
     let Duel { number, title, latency_ms: [p1, p2], late_target, max_rewind } = duel;
@@ -32,7 +35,7 @@ pub(super) fn story(duel: &Duel, outcome: &Outcome) -> String {
     let mut published = PUBLISHED[usize::from(*number) - 1];
     if *late_target == LateTarget::Wait {
         // The published time is for judging at once.
-        published[3] = None;
+        published[HOST_JUDGES] = None;
     }
     let table = grid(
         ["", "P1 sees it", "P2 sees it", "host receives", "host judges", "P1 is told", "P2 is told"],
@@ -69,12 +72,12 @@ fn result(duel: &Duel, outcome: &Outcome) -> String {
             "{verdict}. The host looked back only {:.0} ms, to when P2 had run {judged_m:.2} m. The cap protects the target.",
             outcome.max_rewind_ms
         )
-    } else if duel.number == 2 {
+    } else if duel.starts_running() {
         format!(
             "{verdict}. The host judged at once, where P1 saw P2. By the time it was told, P2 was {ran_m:.2} m on, {place}."
         )
     } else {
-        let published = if duel.number == 1 { "85 ms, 0.255 m" } else { "510 ms, 1.53 m" };
+        let published = if duel.number == ALIKE.number { "85 ms, 0.255 m" } else { "510 ms, 1.53 m" };
         format!(
             "{verdict}. P2 is told {told_after_ms:.0} ms after its screen showed the shot, having run {ran_m:.2} m, {place} (published: {published})."
         )

@@ -1,17 +1,17 @@
 //! `backswing lab`: a web page that replays one action on your screen, a friend's and the host.
 //!
 //! A `Setup` is played on the real host and guest in virtual time, or some seconds
-//! are read from a saved run. Either gives a `Take`, which is filmed and explained
+//! are read from a saved run. Either gives a `Take`, which is drawn and explained
 //! to make a `Replay`. The page only paints that.
 
 mod camera;
-mod film;
 mod findings;
 mod guard;
 mod lessons;
 mod moves;
 mod opened;
 mod page;
+mod panes;
 mod replay;
 mod replay_link;
 mod server;

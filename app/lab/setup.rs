@@ -13,15 +13,15 @@ use backswing_shared::{
 use clap::ValueEnum;
 
 use super::moves::Moves;
+use crate::duel::DUELS;
+use crate::flags::{DEFAULT_SEED, FIXED_BUFFER, GuestFlags, HostFlags};
 
 /// The value of a setting that is left to the tuning.
 const AS_TUNED: &str = "tuning";
 /// On a slower link, one action and its verdict no longer fit in a replay.
 const LONGEST_DELAY: Duration = Duration::from_millis(500);
-const LAST_DUEL: u8 = 3;
+const LAST_DUEL: u8 = DUELS[DUELS.len() - 1].number;
 const LONGEST_VALUE: usize = 400;
-/// The buffer that an adaptive one is compared with.
-const FIXED_BUFFER: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Setup {
@@ -92,7 +92,7 @@ impl Setup {
         let mut setup = Self {
             lesson,
             link: Link::default(),
-            seed: 1,
+            seed: DEFAULT_SEED,
             tuning: Tuning::Classic,
             snapshot_rate: None,
             inputs: None,
@@ -103,7 +103,7 @@ impl Setup {
             late_target: LateTarget::Estimate,
             watcher: Watcher::Same,
             compare: Compare::Nothing,
-            duel: 3,
+            duel: LAST_DUEL,
             moves: Moves::default(),
         };
         let settings: &[_] = match lesson {
@@ -191,7 +191,7 @@ impl Setup {
             Compare::Tuning if self.tuning == Tuning::Classic => rival.tuning = Tuning::Sharp,
             Compare::Tuning => rival.tuning = Tuning::Classic,
             Compare::NoRewind => rival.max_rewind = Some(MaxRewind::Fixed(Duration::ZERO)),
-            Compare::Fixed => rival.playout = Some(Playout::Fixed(FIXED_BUFFER)),
+            Compare::Fixed => rival.playout = Some(FIXED_BUFFER),
             Compare::Reliable => rival.inputs = Some(InputScheme::Reliable),
             Compare::LateTarget if self.late_target == LateTarget::Wait => {
                 rival.late_target = LateTarget::Estimate
@@ -220,14 +220,19 @@ impl Setup {
     }
 
     pub fn host(&self) -> HostOptions {
-        let host = HostOptions::default().tuning(self.tuning).snapshot_rate(self.snapshots_per_second());
-        host.dodge_rule(self.dodge_rule).late_target(self.late_target).max_rewind(self.rewind_cap())
+        let flags = HostFlags {
+            tuning: Some(self.tuning),
+            snapshot_rate: self.snapshot_rate,
+            max_rewind: self.max_rewind,
+            dodge_rule: Some(self.dodge_rule),
+            late_target: Some(self.late_target),
+            ..HostFlags::default()
+        };
+        flags.options()
     }
 
     pub fn player(&self) -> GuestOptions {
-        let guest = GuestOptions::default().prediction(self.prediction);
-        let guest = self.inputs.into_iter().fold(guest, GuestOptions::inputs);
-        self.playout.into_iter().fold(guest, GuestOptions::playout)
+        GuestFlags { playout: self.playout, inputs: self.inputs, prediction: Some(self.prediction) }.options()
     }
 
     pub fn watcher(&self) -> GuestOptions {

@@ -86,6 +86,11 @@ pub(super) fn drawn_at(frame: &FrameRecord) -> HostTime {
     HostTime::START + frame.at
 }
 
+/// Whether a frame was drawn past the newest snapshot.
+pub(super) fn is_guessed(frame: &FrameRecord) -> bool {
+    frame.view > frame.newest
+}
+
 pub(super) fn place(frame: &FrameRecord, id: Id) -> Option<Pos> {
     let own = frame.me.filter(|_| frame.me_id == Some(id));
     own.or_else(|| frame.drawn.iter().find(|drawn| drawn.id == id).map(|drawn| drawn.pos))

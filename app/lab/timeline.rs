@@ -6,7 +6,7 @@ use backswing_sim::StepTimes;
 use serde::Serialize;
 
 use super::findings::counted;
-use super::take::{Take, drawn_at};
+use super::take::{Take, drawn_at, is_guessed};
 
 /// A packet counts as delayed if it took this much longer than the fastest that went its way.
 const DELAYED_BY: Span = Span::ms(20);
@@ -55,7 +55,7 @@ impl Timeline {
             t: take.time(drawn_at(frame)),
             buffer: frame.buffer,
             target: frame.target,
-            guessed: frame.view > frame.newest,
+            guessed: is_guessed(frame),
         };
         Self {
             up: flights(take, Direction::Up),

@@ -11,6 +11,7 @@ use super::session::Plan;
 use super::{PlayerFlags, display, play_in_window};
 use crate::flags::{DEFAULT_SEED, GuestFlags, OutputFlags};
 use crate::invites;
+use crate::join::Entry;
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, note};
 
@@ -47,15 +48,16 @@ pub fn main() -> ExitCode {
         let display = display::connect()?;
         let invite = invite.map_or_else(ask_for_invite, Ok)?;
         note(&format!("Joining {}...", invite.address()));
-        let plan = Plan {
+        let recordings = player.recordings()?;
+        let entry = Entry {
             invite,
             options: guest.options().name(&player.name),
-            recordings: player.recordings()?,
-            link: (player.link, Luck::new(DEFAULT_SEED, 0)),
+            link: player.link,
+            luck: Luck::new(DEFAULT_SEED, 0),
             folder,
             frames: output.frames,
-            duration: output.duration,
         };
+        let plan = Plan { entry, duration: output.duration, recordings };
         play_in_window(display, plan, &Stop::on_signals()?)
     })
 }

@@ -28,6 +28,7 @@ use winit::event_loop::EventLoop;
 use self::game::Game;
 use self::recording::Recordings;
 use self::session::{Plan, Session};
+use crate::join::Played;
 use crate::report;
 use crate::stop::Stop;
 use crate::terminal::{note, print};
@@ -61,7 +62,7 @@ fn play_in_window(display: EventLoop<()>, plan: Plan, stop: &Stop) -> Result<()>
     let Some(session) = Session::join(plan, stop)? else { return Ok(()) };
     note(&format!("Joined as {}. Esc leaves.", session.guest.name()));
     let shown = shell::show(display, Game::new(&session));
-    let Some((summary, ending)) = session.leave()? else { return shown };
+    let Some(Played { summary, ending }) = session.leave()? else { return shown };
 
     let Figures { attacks, seen_hits, seen_hits_counted, clamped, .. } = summary.figures;
     print(&format!(

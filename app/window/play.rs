@@ -8,6 +8,7 @@ use tracing::Level;
 use super::session::Plan;
 use super::{PlayerFlags, display, play_in_window};
 use crate::flags::{ListenFlags, RunFlags};
+use crate::join::Entry;
 use crate::launcher::Launched;
 use crate::stop::Stop;
 use crate::terminal::{self, WrongCall, print};
@@ -50,15 +51,15 @@ pub(crate) fn run(PlayArgs { mut run, player, listen }: PlayArgs) -> anyhow::Res
 
     let launched = Launched::start(&run, &listen, &bots)?;
     print(launched.greeting.trim_end())?;
-    let plan = Plan {
+    let entry = Entry {
         invite: launched.invite.clone(),
         options: run.guest.options().name(&player.name),
-        link: (player.link, Luck::new(run.host.seed(), 0)),
+        link: player.link,
+        luck: Luck::new(run.host.seed(), 0),
         folder: Some(launched.folder.clone()),
         frames: run.output.frames,
-        duration: run.output.duration,
-        recordings,
     };
+    let plan = Plan { entry, duration: run.output.duration, recordings };
     let played = play_in_window(display, plan, &stop);
     // If the host failed, that is also why the window closed.
     launched.finish().and(played)

@@ -1,23 +1,20 @@
 //! The guest's own thread, which steps and talks to the host however slowly the window draws.
+//!
+//! A game would use `GuestThread`. That takes no pilot, and the recordings need one to see each step.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::Result;
 use backswing_arena::{Arena, Status};
-use backswing_guest::{GuestEvent, GuestHandle, GuestOptions, Summary};
-use backswing_netem::{Link, Luck};
-use backswing_shared::internal::lock;
-use backswing_shared::{Goodbye, Invite};
+use backswing_guest::{GuestEvent, GuestHandle};
+use backswing_shared::internal::{Worker, lock, runtime};
 
 use super::controls::Controls;
 use super::pilot::Person;
 use super::recording::Recordings;
-use crate::join::{Joined, LinkSwitch};
+use crate::join::{Entry, LinkSwitch, Played};
 use crate::stop::Stop;
-use crate::terminal::block_on;
 
 /// How much news waits for a window that isn't drawing.
 const NEWS_QUEUE: usize = 256;
@@ -29,46 +26,43 @@ pub struct Session {
     controls: Arc<Mutex<Controls>>,
     news: mpsc::Receiver<GuestEvent<Status>>,
     stop: Stop,
-    thread: JoinHandle<Result<Option<Outcome>>>,
+    worker: Worker<Result<Option<Played>>>,
 }
 
-/// How to join, and for how long.
+/// How to join, for how long, and what to record.
 pub struct Plan {
-    pub invite: Invite,
-    pub options: GuestOptions,
-    pub link: (Link, Luck),
-    pub folder: Option<PathBuf>,
-    pub frames: bool,
+    pub entry: Entry,
     pub duration: Option<Duration>,
     pub recordings: Recordings,
 }
 
-/// The figures, and why it ended.
-pub type Outcome = (Summary, Result<Goodbye>);
-
 impl Session {
     /// Returns once there is a frame to draw, or with nothing if `stop` comes first.
-    pub fn join(plan: Plan, stop: &Stop) -> Result<Option<Self>> {
+    pub fn join(Plan { entry, duration, recordings }: Plan, stop: &Stop) -> Result<Option<Self>> {
         let controls = Arc::<Mutex<Controls>>::default();
         let (tell, news) = mpsc::sync_channel(NEWS_QUEUE);
         let (report, seated) = mpsc::channel();
         let (asked, keys) = (stop.clone(), controls.clone());
-        let play = async move {
-            let Plan { invite, options, link, folder, frames, duration, recordings } = plan;
+        let worker = Worker::spawn("guest", runtime()?, async move |dropped| {
             let joined = tokio::select! {
                 () = asked.wait(None) => return Ok(None),
-                joined = Joined::new(&invite, options, link, (folder.as_deref(), frames)) => joined?,
+                joined = entry.join() => joined?,
             };
             let mut person = Person { guest: joined.client.handle(), controls: keys, news: tell, recordings };
             report.send((joined.client.handle(), joined.link.clone())).ok();
-            let (summary, ending) = joined.play(&mut person, asked.wait(duration)).await;
+            let time_to_leave = async {
+                tokio::select! {
+                    () = asked.wait(duration) => {}
+                    _ = dropped => {}
+                }
+            };
+            let Played { summary, ending } = joined.play(&mut person, time_to_leave).await;
             let recorded = person.recordings.finish();
-            Ok(Some((summary, ending.and_then(|reason| recorded.map(|()| reason)))))
-        };
-        let thread = std::thread::Builder::new().name("guest".into()).spawn(|| block_on(play))?;
+            Ok(Some(Played { summary, ending: ending.and_then(|reason| recorded.map(|()| reason)) }))
+        })?;
         match seated.recv() {
-            Ok((guest, link)) => Ok(Some(Self { guest, link, controls, news, stop: stop.clone(), thread })),
-            Err(_) => wait_for(thread).map(|_| None),
+            Ok((guest, link)) => Ok(Some(Self { guest, link, controls, news, stop: stop.clone(), worker })),
+            Err(_) => worker.finish().map(|_| None),
         }
     }
 
@@ -82,7 +76,7 @@ impl Session {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.stop.is_asked() || self.thread.is_finished()
+        self.stop.is_asked() || self.worker.has_ended()
     }
 
     /// Leaves the match, and waits until every file is whole.
@@ -93,12 +87,8 @@ impl Session {
     }
 
     /// Winds down, and says how it went.
-    pub fn leave(self) -> Result<Option<Outcome>> {
+    pub fn leave(self) -> Result<Option<Played>> {
         self.wind_down();
-        wait_for(self.thread)
+        self.worker.finish()
     }
-}
-
-fn wait_for<T>(thread: JoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

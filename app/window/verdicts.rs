@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 
 use backswing_arena::draw::{Color, DrawList, Point, dots};
-use backswing_arena::{Angle, Level, Status, shot_end};
+use backswing_arena::{Level, Status, shot_end};
 use backswing_guest::{GuestEvent, Seen};
 use backswing_shared::{Id, Pos, Ruling, Shape, Verdict};
+
+use crate::outline::outline_swing;
 
 pub const SHOWN_VERDICTS: usize = 5;
 /// Enough attacks to outlast any round trip.
@@ -55,15 +57,10 @@ impl Verdicts {
     pub fn outline(&self, list: &mut DrawList, level: &Level) {
         let Some((ruling, seen_at)) = &self.last_attack else { return };
         let (decision, color) = (&ruling.decision, self.color_of(ruling));
-        let origin = Point::of(decision.origin);
         if let Shape::Arc { first, last } = decision.shape {
-            let (start, sweep) = (Angle::of(first), (Angle::of(last) - Angle::of(first)).steps());
-            list.arc(origin, dots(first.length()), 1, start, sweep, color);
-            [first, last]
-                .into_iter()
-                .for_each(|edge| list.line(origin, Point::of(decision.origin + edge), color));
+            outline_swing(list, decision.origin, first, last, color);
         } else if let Some(end) = shot_end(level, decision) {
-            list.line(origin, Point::of(end), color);
+            list.line(Point::of(decision.origin), Point::of(end), color);
         }
         let Some((pos, radius)) = decision.target_pos.zip(decision.radius.map(dots)) else { return };
         let judged = Point::of(pos);

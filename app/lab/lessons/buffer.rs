@@ -2,7 +2,7 @@
 
 use backswing_arena::{Arena, Input, Scene};
 use backswing_guest::Frame;
-use backswing_shared::{FrameRecord, HostTime, Span};
+use backswing_shared::{HostTime, Span};
 use backswing_sim::SimGuest;
 
 use super::stage::{Performance, SETTLED};
@@ -10,7 +10,7 @@ use crate::lab::camera::Camera;
 use crate::lab::findings::{Findings, Place, Tone, counted, pixels};
 use crate::lab::replay::Story;
 use crate::lab::setup::Setup;
-use crate::lab::take::{Take, drawn_at};
+use crate::lab::take::{Take, drawn_at, is_guessed};
 use crate::lab::timeline::mean;
 
 /// Long enough to hold one of the presets' stalls, wherever the seed puts it.
@@ -31,7 +31,6 @@ pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
 fn explain(take: &Take) -> Findings {
     let mut findings = Findings::default();
     let frames = take.shown(&take.you().frames);
-    let is_guessed = |frame: &FrameRecord| frame.view > frame.newest;
     let mut spells: Vec<_> = frames
         .chunk_by(|a, b| is_guessed(a) == is_guessed(b))
         .filter(|spell| is_guessed(&spell[0]))

@@ -121,6 +121,24 @@ fn as_drawn(take: &Take, screen: &Screen, player: Id) -> Option<SeenRecord> {
     )
 }
 
+/// How one screen showed the bolt arriving.
+struct Sighting {
+    saw: Verdict,
+    /// The same, in words.
+    outcome: String,
+    /// When it was drawn, and the moment that it showed.
+    at: HostTime,
+    view: HostTime,
+}
+
+impl Sighting {
+    fn on(screen: &Screen) -> Option<Self> {
+        let seen = screen.threats.first()?;
+        let at = drawn_at(screen.showing(seen.view)?);
+        Some(Self { saw: seen.saw, outcome: outcome(seen.saw, seen.margin, true), at, view: seen.view })
+    }
+}
+
 fn explain(take: &Take, first_move: Option<usize>) -> Findings {
     let mut findings = Findings::default();
     findings.note(Span::ticks(DODGE_LAUNCH_TICKS), Place::Host, "The host launches the bolt.");
@@ -131,22 +149,13 @@ fn explain(take: &Take, first_move: Option<usize>) -> Findings {
         findings.note(take.time(step.made), Place::You, format!("You start to move. That step {journey}."));
     }
 
-    let sighting = |screen: &Screen| {
-        let seen = screen.threats.first()?;
-        Some((
-            seen.saw,
-            outcome(seen.saw, seen.margin, true),
-            drawn_at(screen.showing(seen.view)?),
-            seen.view,
-        ))
-    };
-    let yours = sighting(take.you());
-    if let Some((_, outcome, at, view)) = &yours {
+    let yours = Sighting::on(take.you());
+    if let Some(Sighting { outcome, at, view, .. }) = &yours {
         let text =
             format!("You are {outcome} on your screen, which draws the bolt {} in the past.", *at - *view);
         findings.stress(take.time(*at), Place::You, text);
     }
-    if let Some((_, outcome, at, _)) = sighting(&take.screens[1]) {
+    if let Some(Sighting { outcome, at, .. }) = Sighting::on(&take.screens[1]) {
         findings.stress(take.time(at), Place::Other, format!("On your friend's screen you look {outcome}."));
     }
     let Some(record) = take.decisions.first() else {
@@ -158,15 +167,15 @@ fn explain(take: &Take, first_move: Option<usize>) -> Findings {
     let text = format!("{}: you are {verdict}.{missing}", judging(record));
     findings.stress(take.time(record.host_time), Place::Host, text);
 
-    let headline = match (yours, record.decision.verdict) {
-        (Some((Verdict::Miss, seen, ..)), Verdict::Hit) if record.clamped => format!(
+    let headline = match (yours.map(|seen| (seen.saw, seen.outcome)), record.decision.verdict) {
+        (Some((Verdict::Miss, seen)), Verdict::Hit) if record.clamped => format!(
             "You were {seen} on your screen, but the host says hit. It may rewind only {}.",
             record.cap
         ),
-        (Some((Verdict::Miss, seen, ..)), Verdict::Hit) => {
+        (Some((Verdict::Miss, seen)), Verdict::Hit) => {
             format!("You were {seen} on your screen, but the host says hit.{missing}")
         }
-        (Some((Verdict::Miss, seen, ..)), _) => {
+        (Some((Verdict::Miss, seen)), _) => {
             format!("You were {seen} on your screen, and the dodge counts.")
         }
         (Some(_), Verdict::Hit) => "You were hit on your screen, and the host agrees.".to_owned(),

@@ -2,8 +2,9 @@
 
 use anyhow::Context;
 use backswing_arena::draw::Area;
-use backswing_arena::{Level, Scene};
+use backswing_arena::{Arena, Level, Scene};
 use backswing_shared::{HitRecord, Span, Verdict};
+use backswing_sim::SimGuest;
 
 use super::stage::{Performance, tap};
 use crate::duel::{DUELS, Duel, Outcome};
@@ -23,7 +24,8 @@ pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
     let duel = Duel { late_target: setup.late_target, max_rewind: setup.rewind_cap(), ..duel };
     let (tap, packets) = tap();
     let mut tap = Some(tap);
-    let run = duel.sim(|guest| tap.take().into_iter().fold(guest, |p1, tap| p1.tap(tap))).run()?;
+    let tap_p1 = |guest: SimGuest<Arena>| if let Some(tap) = tap.take() { guest.tap(tap) } else { guest };
+    let run = duel.sim(tap_p1)?.run()?;
     let outcome = duel.outcome(&run)?;
     let record = run.decisions.first().cloned().context("the duel has no shot")?;
 

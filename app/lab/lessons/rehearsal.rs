@@ -8,7 +8,7 @@ use backswing_arena::{DODGE_ROUND_TICKS, FLOOR, Look, PLAYER_RADIUS, Pose, WALK_
 use backswing_shared::{Entity, Span};
 use serde::Serialize;
 
-use crate::lab::film::{Marks, draw};
+use crate::lab::panes::{Marks, draw};
 use crate::lab::take::{Take, entities};
 
 /// Its lengths are in pixels of the canvas.

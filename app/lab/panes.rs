@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use backswing_arena::draw::{Color, DrawList, Effects, Frame, Mark, Point, dots};
-use backswing_arena::{Angle, Event, Level, Look};
+use backswing_arena::{Event, Level, Look};
 use backswing_shared::{
     Decision, Entity, FrameRecord, GameValue, HostTime, Id, SeenRecord, Shape, Span, Target, Verdict,
 };
 use serde::Serialize;
 
 use super::findings::{Tone, outcome};
-use super::take::{Screen, Take, drawn_at, entities};
+use super::take::{Screen, Take, drawn_at, entities, is_guessed};
+use crate::outline::outline_swing;
 
 /// How long a verdict's geometry stays in the picture.
 const GEOMETRY_STAYS: Span = Span::ms(700);
@@ -63,10 +64,10 @@ struct Judged {
 }
 
 /// A pane for each screen, and the host's.
-pub(super) fn panes(take: &Take, marks: &mut Marks) -> Vec<Pane> {
+pub(super) fn of(take: &Take, marks: &mut Marks) -> Vec<Pane> {
     let mut panes: Vec<_> = (take.screens.iter())
         .map(|screen| {
-            film(take, &screen.title, &screen.frames, Some(screen.id), &seen_by(take, screen), marks)
+            pane(take, &screen.title, &screen.frames, Some(screen.id), &seen_by(take, screen), marks)
         })
         .collect();
     let ruled = take.decisions.iter().map(|record| Judged {
@@ -76,7 +77,7 @@ pub(super) fn panes(take: &Take, marks: &mut Marks) -> Vec<Pane> {
         decision: record.decision.clone(),
     });
     if !take.host.is_empty() {
-        panes.push(film(take, "The host", &take.host, None, &ruled.collect::<Vec<_>>(), marks));
+        panes.push(pane(take, "The host", &take.host, None, &ruled.collect::<Vec<_>>(), marks));
     }
     panes
 }
@@ -98,7 +99,7 @@ impl Marks {
     }
 }
 
-fn film(
+fn pane(
     take: &Take,
     title: &str,
     frames: &[FrameRecord],
@@ -127,7 +128,7 @@ fn film(
         if let Some(judged) = latest.filter(|judged| now - judged.at < GEOMETRY_STAYS) {
             draw_geometry(&mut list, judged);
         }
-        let (age, guessed) = (now - frame.view, frame.view > frame.newest);
+        let (age, guessed) = (now - frame.view, is_guessed(frame));
         Picture { t: take.time(now), age, guessed, marks: marks.number(list.marks()) }
     };
     let call = |Judged { at, threat, decision, .. }: &Judged| Call {
@@ -170,13 +171,7 @@ fn draw_geometry(list: &mut DrawList, Judged { threat, decision, .. }: &Judged) 
     let color = if Tone::of(decision.verdict, *threat) == Tone::Good { Color::LIME } else { Color::RED };
     let origin = Point::of(decision.origin);
     match decision.shape {
-        Shape::Arc { first, last } => {
-            let (start, end) = (Angle::of(first), Angle::of(last));
-            list.arc(origin, dots(first.length()), 1, start, (end - start).steps(), color);
-            [first, last]
-                .into_iter()
-                .for_each(|edge| list.line(origin, Point::of(decision.origin + edge), color));
-        }
+        Shape::Arc { first, last } => outline_swing(list, decision.origin, first, last, color),
         Shape::Ray { to } if decision.verdict != Verdict::Hit => list.line(origin, Point::of(to), color),
         Shape::Ray { .. } => list.line(origin, decision.target_pos.map_or(origin, Point::of), color),
         _ => {
