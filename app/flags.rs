@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use backswing_arena::{Arena, Scene};
 use backswing_guest::GuestOptions;
+use backswing_host::internal::DEFAULT_GUESTS;
 use backswing_host::{HostOptions, MAX_GUESTS};
 use backswing_shared::{
     Address, DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, TICKS_PER_SECOND, Tuning,
@@ -20,7 +21,6 @@ use crate::run_folder;
 use crate::terminal::WrongCall;
 
 pub(crate) const DEFAULT_SEED: u64 = 1;
-const DEFAULT_SEATS: u16 = 64;
 /// The buffer that an adaptive one is usually compared with.
 pub(crate) const FIXED_BUFFER: Playout = Playout::Fixed(Duration::from_millis(100));
 
@@ -69,7 +69,7 @@ pub(crate) struct ListenFlags {
 
 impl ListenFlags {
     pub fn seats(&self) -> usize {
-        self.max_guests.unwrap_or(DEFAULT_SEATS).into()
+        self.max_guests.map_or(DEFAULT_GUESTS, usize::from)
     }
 
     pub fn arguments(&self) -> Arguments {

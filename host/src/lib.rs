@@ -36,5 +36,6 @@ backswing_shared::opaque_debug!(Host<G>, HostBuilder<G>, HostLog, HostThread<G>,
 #[doc(hidden)]
 pub mod internal {
     pub use crate::events::Probe;
+    pub use crate::options::DEFAULT_GUESTS;
     pub use crate::server::Part;
 }

@@ -5,6 +5,9 @@ use std::time::Duration;
 use backswing_shared::internal::{LONGEST_SETTING, Techniques};
 use backswing_shared::{DodgeRule, LateTarget, MaxRewind, TICKS_PER_SECOND, Tuning};
 
+/// How many guests a host takes unless it is told otherwise.
+pub const DEFAULT_GUESTS: usize = 64;
+
 /// The most guests that any host takes.
 pub const MAX_GUESTS: usize = 1024;
 
@@ -36,7 +39,7 @@ impl Default for HostOptions {
             max_rewind: None,
             dodge_rule: DodgeRule::default(),
             late_target: LateTarget::default(),
-            max_guests: 64,
+            max_guests: DEFAULT_GUESTS,
             techniques: Techniques::default(),
             probed: false,
         }

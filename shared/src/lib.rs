@@ -63,7 +63,7 @@ opaque_debug!(Identity, World<G>);
 pub mod internal {
     pub use crate::allowance::Allowance;
     pub use crate::game::judge_attacks;
-    pub use crate::identity::{create_private, random_bytes};
+    pub use crate::identity::random_bytes;
     pub use crate::lock::lock;
     pub use crate::log::{
         Bookmark, LOG_VERSION, LineWriter, WhenFull, create_new, names as file_names, write_json,

@@ -45,7 +45,8 @@ fn open_link(link: On<Add, LinkOf>, mut commands: Commands) {
 }
 
 fn seat_player(guest: On<Add, Connected>, mut swarm: ResMut<Swarm>, mut commands: Commands) {
-    let player = swarm.arena.join(Id::default());
+    let Swarm { arena, world, .. } = &mut *swarm;
+    let player = arena.join(world, Id::default());
     commands.spawn((
         Position::from(player.pos),
         Body(player),
