@@ -33,6 +33,9 @@ pub struct Flags {
     guests: u16,
     #[arg(long, default_value_t = 256)]
     creatures: u16,
+    /// What the relay does to packets
+    #[arg(long, default_value = "none")]
+    link: Link,
     /// How long to measure each host, in each round
     #[arg(long, default_value = "8s", value_parser = parse_duration)]
     duration: Duration,
@@ -134,7 +137,7 @@ impl Flags {
         let mut host = host(address)?;
         sleep(HEAD_START);
         host.check_running()?;
-        let relay = Relay::start(RelayOptions::new(any_port(), address, Link::default()))?;
+        let relay = Relay::start(RelayOptions::new(any_port(), address, self.link.clone()))?;
         let mut guests = guests(relay.local_addr())?;
         sleep(WARM_UP);
 
