@@ -55,17 +55,17 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
         return Vec::new();
     }
     let (was_at, origin) = (before.player.pos, after.player.pos);
-    let decide = |Move { entity: bullet, from: target_before, is_new, .. }: Move<Look>| {
+    let decide = |flight: Move<Look>| {
+        let Move { entity: bullet, from: target_before, is_new, .. } = flight;
         let Look::Bullet { kind, heading } = *bullet.look else { return None };
         let is_coming = |from: Pos, to: Pos| heading.way(px(100)).dot(to - from) > 0;
         let flies_past = is_coming(target_before, was_at) && !is_coming(bullet.pos, origin);
 
         // A bolt gets one test, on the step when it reaches the player's column.
         let is_bolt = kind == BulletKind::Bolt;
-        let shape = Shape::Sweep { origin_before: if is_bolt { origin } else { was_at }, target_before };
         let radius = PLAYER_RADIUS + bullet.look.radius();
         let decision =
-            Decision::nearest("bullet", origin, shape, [Target::new(bullet.id, bullet.pos, radius)], &[]);
+            Decision::swept("bullet", if is_bolt { origin } else { was_at }, origin, &flight, radius);
         let was_touching = !is_new && target_before.distance(was_at) < radius;
         let counts = match decision.verdict {
             _ if is_bolt => flies_past,

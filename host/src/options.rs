@@ -8,7 +8,7 @@ use backswing_shared::{DodgeRule, LateTarget, MaxRewind, TICKS_PER_SECOND, Tunin
 /// How many guests a host takes unless it is told otherwise.
 pub const DEFAULT_GUESTS: usize = 64;
 
-/// The most guests that any host takes.
+/// The most guests that any host takes. A later release may raise it.
 pub const MAX_GUESTS: usize = 1024;
 
 /// A host's settings. Start from the default, and set what you need.

@@ -64,7 +64,13 @@ impl<G: Game> HostThread<G> {
         self.errands.send(Box::new(errand)).ok();
     }
 
-    /// Ends the match, and gives the game back unless the log is not whole.
+    /// Whether the game's own code has panicked on the host's thread. Nothing else ends it early.
+    pub fn has_ended(&self) -> bool {
+        self.worker.has_ended()
+    }
+
+    /// Ends the match, and gives the game back unless the log is not whole. It waits up to 3 s for
+    /// the game's last messages to arrive.
     ///
     /// # Panics
     ///

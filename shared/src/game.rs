@@ -54,7 +54,10 @@ pub trait Game: Sized + Send + 'static {
     ) -> Vec<Decision>;
 
     /// Decides what struck a player, or nearly did, between two moments.
-    /// Each stretch of a player's time is offered once.
+    ///
+    /// Each stretch of a player's time is offered once, but a threat that stays on the player is
+    /// there in each. Decide it only as it first touches, or remove it in [`apply`](Self::apply).
+    /// [`View::moves_since`] and [`Decision::swept`] do the geometry.
     fn judge_threats(
         _level: &Self::Level,
         _before: Moment<'_, Self>,

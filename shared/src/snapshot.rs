@@ -6,7 +6,7 @@ use crate::{Entity, Id, Pos, Tick};
 /// snapshots at the slowest rate, so a guest that gets any of them draws the end in its place.
 const LINGER_TICKS: u32 = 30;
 
-/// The most entities, players included, that a snapshot can hold.
+/// The most entities, players included, that a snapshot can hold. A later release may raise it.
 pub const MAX_ENTITIES: usize = 4096;
 
 /// Every entity at one tick.

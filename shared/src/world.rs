@@ -20,7 +20,8 @@ pub struct World<G: Game> {
 }
 
 impl<G: Game> World<G> {
-    /// An empty world. The host makes its own; this is for testing a game's rules alone.
+    /// An empty world with no players, whose time stands still. The host makes its own, and
+    /// `backswing-sim` tests a whole game.
     pub fn new(level: G::Level) -> Self {
         Self {
             tick: Tick(0),
@@ -90,6 +91,11 @@ impl<G: Game> World<G> {
     /// Every entity that is not a player, in order of id.
     pub fn entities(&self) -> impl Iterator<Item = &Entity<G::Look>> {
         self.entities.values()
+    }
+
+    /// Every entity that is not a player, to move or change.
+    pub fn entities_mut(&mut self) -> impl Iterator<Item = &mut Entity<G::Look>> {
+        self.entities.values_mut()
     }
 
     /// One entity that is not a player.

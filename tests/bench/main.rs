@@ -40,7 +40,7 @@ enum Command {
     /// How much faster than real time the simulation runs
     Sim,
     /// The host's CPU time and memory on real sockets, beside bare quinn and lightyear
-    SideBySide(side_by_side::Flags),
+    SideBySide(Box<side_by_side::Flags>),
     /// How a tick's cost grows with guests and creatures, on real sockets
     Scale(scale::Flags),
     #[command(hide = true, subcommand)]

@@ -90,6 +90,10 @@ fn a_failure_to_start_or_to_join_names_its_cause() {
     let busy = HostThread::builder(quiet_game()).listen(taken.local_addr().unwrap()).spawn();
     assert!(busy.is_err_and(|error| error.to_string().contains("can't listen on 127.0.0.1")));
 
+    assert!(
+        Socket::bind(taken.local_addr().unwrap()).is_err_and(|error| error.to_string().contains("Tokio"))
+    );
+
     let full =
         HostThread::builder(quiet_game()).options(HostOptions::default().max_guests(0)).spawn().unwrap();
     let guest = GuestThread::<Tag>::builder(full.invite()).spawn().unwrap();
@@ -101,4 +105,11 @@ fn a_failure_to_start_or_to_join_names_its_cause() {
     let guest = GuestThread::<Tag>::builder(&invite).spawn().unwrap();
     assert!(guest.frame().is_none());
     assert_eq!(guest.leave().unwrap(), Goodbye::Left);
+}
+
+#[test]
+fn a_panic_in_the_game_shows_and_is_passed_on() {
+    let host = HostThread::builder(Tag::new(|_| panic!("the game's own bug"))).spawn().unwrap();
+    wait_until("the host has ended", || host.has_ended());
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| host.stop())).is_err());
 }

@@ -8,14 +8,16 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use backswing_guest::Frame;
-use backswing_host::HostOptions;
-use backswing_shared::Goodbye;
+use backswing_guest::{Client, Frame, Guest, GuestEvent, GuestOptions, Pilot};
+use backswing_host::{Host, HostOptions, Server};
+use backswing_netem::{Luck, impair};
+use backswing_shared::{Goodbye, Identity, Socket};
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, Sleep, sleep, sleep_until};
 
+use crate::fight::link;
 use crate::tag::{Keys, Tag};
 use crate::venue::{Net, Venue};
 
@@ -118,5 +120,73 @@ fn a_server_that_is_dropped_tells_its_guests() {
         });
         venue.server.abort();
         assert_eq!(playing.await.unwrap().unwrap(), Goodbye::HostStopped);
+    });
+}
+
+#[derive(Default)]
+struct Listening(Vec<String>);
+
+impl Pilot<Tag> for Listening {
+    fn steer(&mut self, _: &Frame<Tag>) -> Keys {
+        Keys::default()
+    }
+
+    fn notice(&mut self, event: GuestEvent<String>) {
+        if let GuestEvent::Message(said) = event {
+            self.0.push(said);
+        }
+    }
+}
+
+#[test]
+fn the_games_last_messages_arrive_before_the_match_ends() {
+    for (on, bytes) in [("delay=30ms,jitter=10ms", 10), ("delay=30ms,loss=10%", 10_000), ("far", 300_000)] {
+        Net::in_virtual_time().run(async |net| {
+            let (host, identity) =
+                (Host::new(Tag::new(|_| {}), HostOptions::default()), Identity::generate().unwrap());
+            let mut server = Server::new(host, net.bind(0), &identity).unwrap();
+            let invite = identity.invite(server.local_address().unwrap());
+            let guests = Vec::from_iter((0..12).map(|number| {
+                let socket = Socket::from(impair(net.bind(0).into_quinn(), link(on), Luck::new(1, number)).0);
+                let invite = invite.clone();
+                spawn_local(async move {
+                    let joining =
+                        Client::join_through(&invite, GuestOptions::default(), move |_| Ok(socket.clone()));
+                    let mut heard = Listening::default();
+                    let ending = joining.await.unwrap().play(&mut heard, None, std::future::pending()).await;
+                    (heard.0, ending.unwrap())
+                })
+            }));
+            while server.host().tick().0 < 300 {
+                server.tick().await;
+            }
+
+            server.host().game_mut().1.broadcast("x".repeat(bytes));
+            server.close(Goodbye::MatchOver).await;
+            for guest in guests {
+                let (heard, ending) = guest.await.unwrap();
+                assert!(heard == ["x".repeat(bytes)] && ending == Goodbye::MatchOver, "{on}: {ending}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_host_that_has_run_before_goes_on_from_its_last_tick_with_free_seats() {
+    Net::in_virtual_time().run(async |net| {
+        let mut host = Host::new(Tag::new(|_| {}), HostOptions::default());
+        let (peer, mut guest) =
+            (host.handle_connect(Duration::ZERO), Guest::<Tag>::new(GuestOptions::default(), [7; 16]));
+        guest.handle_connect();
+        let (channel, hello) = guest.poll_transmit().unwrap();
+        host.handle_message(Duration::ZERO, peer, channel, &hello);
+        host.advance(Duration::from_secs(3600));
+        assert_eq!(host.guests().count(), 1);
+
+        let (tick, started) = (host.tick(), Instant::now());
+        let mut server = Server::new(host, net.bind(0), &Identity::generate().unwrap()).unwrap();
+        server.tick().await;
+        assert_eq!((server.host().tick(), started.elapsed().as_millis()), (tick.plus(1), 17));
+        assert_eq!(server.host().guests().count(), 0);
     });
 }

@@ -53,6 +53,15 @@ impl<G: Game> Host<G> {
         self.notice_refusal(now.into(), None, cause);
     }
 
+    /// The transport that they came by has gone.
+    pub(crate) fn lose_connections(&mut self, now: Duration) {
+        for peer in Vec::from_iter(self.seats.keys().copied()) {
+            self.handle_disconnect(now, peer, None);
+        }
+        self.strangers.clear();
+        self.departed.clear();
+    }
+
     /// A guest that is leaving gives up its seat with its last verdict, so none follows unheard.
     pub(super) fn see_off_leavers(&mut self, now: HostTime) {
         let is_done = |seat: &Seat<G>| self.held.iter().all(|held| held.record.player != seat.id());

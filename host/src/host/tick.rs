@@ -99,7 +99,7 @@ impl<G: Game> Host<G> {
         self.out.events.push_back(HostEvent::Decided(record));
     }
 
-    fn send_news(&mut self, tick: Tick) {
+    pub(crate) fn send_news(&mut self, tick: Tick) {
         for outgoing in self.world.take_outbox() {
             let (to, message) = match outgoing {
                 Outgoing::Event(event) => (None, ToGuest::<G>::Event(tick, event)),

@@ -8,7 +8,7 @@ use backswing_shared::internal::{
 };
 use backswing_shared::{Channel, Goodbye, Identity};
 use bytes::Bytes;
-use quinn_proto::{Connection, ConnectionHandle, Dir, Event, ReadError, StreamId, WriteError};
+use quinn_proto::{Connection, ConnectionHandle, Dir, Event, ReadError, StreamEvent, StreamId, WriteError};
 
 use super::inbox::{Inbound, Inbox};
 
@@ -29,6 +29,8 @@ pub(super) struct Link {
     handle: ConnectionHandle,
     stage: Stage,
     has_shaken_hands: bool,
+    /// Why to close, once the guest has all that was sent on the stream.
+    parting: Option<Goodbye>,
     stream: Option<StreamId>,
     may_be_readable: bool,
     unread: Unread,
@@ -56,6 +58,7 @@ impl Link {
             handle,
             stage: Stage::Unproved { since: now.host },
             has_shaken_hands: false,
+            parting: None,
             stream: None,
             may_be_readable: false,
             unread: Unread::new(MAX_MESSAGE_UP),
@@ -68,11 +71,18 @@ impl Link {
         matches!(self.stage, Stage::Unproved { .. })
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.stage == Stage::Ended
+    }
+
     /// Moves all that has happened on the connection to `inbox`.
     pub fn read(&mut self, now: Now, identity: &Identity, inbox: &mut Inbox) {
         let mut loss = None;
         while let Some(event) = self.connection.poll() {
             match event {
+                Event::Stream(StreamEvent::Finished { .. }) => {
+                    self.close(now, self.parting.unwrap_or(Goodbye::HostStopped))
+                }
                 Event::Connected => self.has_shaken_hands = true,
                 Event::Stream(_) => self.may_be_readable = true,
                 Event::ConnectionLost { reason } => loss = Some(reason),
@@ -95,7 +105,7 @@ impl Link {
             }
         }
         if self.stage == Stage::Admitted {
-            match (self.read_messages(now, inbox), loss) {
+            match (self.read_messages(now, loss.is_some(), inbox), loss) {
                 (_, Some(error)) => {
                     self.stage = Stage::Ended;
                     inbox.0.push(Inbound::Closed(self.handle, Ok(goodbye_in(&error))));
@@ -132,6 +142,17 @@ impl Link {
         });
         if let Err(fault) = written {
             self.throw_out(now, fault, inbox);
+        } else if self.parting.is_some() && self.unsent.is_empty() {
+            // QUIC says when a finished stream has all arrived. Finishing it again does nothing.
+            self.connection.send_stream(stream).finish().ok();
+        }
+    }
+
+    /// Closes as soon as the guest has every reliable message.
+    pub fn part(&mut self, now: Now, reason: Goodbye) {
+        self.parting = Some(reason);
+        if self.is_unproved() {
+            self.close(now, reason);
         }
     }
 
@@ -176,8 +197,8 @@ impl Link {
         }
     }
 
-    fn read_messages(&mut self, now: Now, inbox: &mut Inbox) -> Result<(), Malformed> {
-        while inbox.has_room() {
+    fn read_messages(&mut self, now: Now, is_last_chance: bool, inbox: &mut Inbox) -> Result<(), Malformed> {
+        while is_last_chance || inbox.has_room() {
             let (channel, bytes) = if let Some(datagram) = self.connection.datagrams().recv() {
                 (Channel::Datagram, datagram)
             } else if let Some(message) = self.unread.pop()? {

@@ -9,6 +9,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use backswing_shared::internal::{Clock, QuicSetup};
 use backswing_shared::{Channel, Goodbye, Identity, Socket};
@@ -26,8 +27,10 @@ const MAX_UNPROVED: usize = 512;
 /// Packets with forged addresses then take up no room.
 const CROWDED: usize = 64;
 
-/// After this many batches, the tick gets a turn even if more packets are waiting.
+/// After this many batches, or after delaying a tick this long, reading gives way even if more
+/// packets are waiting. A stranger's handshakes cost far more than a guest's packets.
 const MAX_BATCHES: usize = 64;
+const MAX_OVERTIME: Duration = Duration::from_millis(2);
 
 /// Dropping it closes every connection.
 pub(super) struct Listener {
@@ -72,8 +75,13 @@ impl Listener {
         self.links.is_empty()
     }
 
+    pub fn have_all_ended(&self) -> bool {
+        self.links.values().all(|link| link.has_ended())
+    }
+
     /// Reads what has arrived, and has `context` woken when there is more to do.
-    pub fn poll(&mut self, context: &mut Context) {
+    pub fn poll(&mut self, context: &mut Context, tick_due: Duration) {
+        let give_way_at = tick_due.max(self.clock.now()) + MAX_OVERTIME;
         let mut arrived = std::mem::take(&mut self.arrived);
         for batch in 1..=MAX_BATCHES {
             match self.port.poll_receive(context, &mut arrived) {
@@ -83,11 +91,14 @@ impl Listener {
                     tracing::debug!("can't read the host's socket: {error}");
                     break;
                 }
-                Poll::Ready(Ok(())) if batch == MAX_BATCHES => context.waker().wake_by_ref(),
                 Poll::Ready(Ok(())) => {}
             }
             let now = self.now();
             arrived.drain(..).for_each(|packet| self.handle_packet(now, packet));
+            if batch == MAX_BATCHES || now.host > give_way_at {
+                context.waker().wake_by_ref();
+                break;
+            }
         }
         self.arrived = arrived;
         while self.port.is_full() && self.port.poll_room(context).is_ready() {
@@ -109,10 +120,15 @@ impl Listener {
         }
     }
 
-    /// Closes every connection, and takes no more.
-    pub fn close_all(&mut self, reason: Goodbye) {
+    /// Takes no more connections, and closes each once its guest has every reliable message.
+    pub fn part_from_all(&mut self, reason: Goodbye) {
         let now = self.now();
         self.is_closed = true;
+        self.links.values_mut().for_each(|link| link.part(now, reason));
+    }
+
+    pub fn close_all(&mut self, reason: Goodbye) {
+        let now = self.now();
         self.links.values_mut().for_each(|link| link.close(now, reason));
     }
 

@@ -20,6 +20,8 @@ use self::inbox::Inbound;
 use self::listener::Listener;
 use crate::{Host, Peer, Transmit};
 
+/// How long a match that has ended waits for its last messages to arrive.
+const LAST_MESSAGES_TIME: Duration = Duration::from_secs(3);
 /// How long to stay, on closing, so that guests hear why.
 const CLOSING_TIME: Duration = Duration::from_millis(1500);
 
@@ -59,8 +61,13 @@ pub struct Server<G: Game> {
 
 impl<G: Game> Server<G> {
     /// Starts listening. Only a guest with one of `identity`'s invites can join.
-    pub fn new(host: Host<G>, socket: Socket, identity: &Identity) -> io::Result<Self> {
-        Self::with_setup(host, socket, identity, QuicSetup::default(), Clock::start())
+    ///
+    /// A host that has run before goes on from its last tick, and keeps its players for their guests
+    /// to come back to.
+    pub fn new(mut host: Host<G>, socket: Socket, identity: &Identity) -> io::Result<Self> {
+        let present = host.tick().time().since_start().to_duration();
+        host.lose_connections(present);
+        Self::with_setup(host, socket, identity, QuicSetup::default(), Clock::start_from(present))
     }
 
     #[doc(hidden)]
@@ -102,16 +109,26 @@ impl<G: Game> Server<G> {
         self.listener.end_tick();
     }
 
-    /// Ends the match, tells every guest why, and gives the host back.
+    /// Ends the match, tells every guest why, and gives the host back. Reliable messages that the
+    /// game has sent get up to 3 s to arrive first.
     pub async fn close(mut self, reason: Goodbye) -> Host<G> {
-        let give_up = self.clock.now() + CLOSING_TIME;
+        self.host.send_news(self.host.tick());
+        self.take_transmits();
+        self.listener.part_from_all(reason);
+        self.linger(LAST_MESSAGES_TIME, Listener::have_all_ended).await;
         self.listener.close_all(reason);
+        self.linger(CLOSING_TIME, Listener::is_idle).await;
+        self.host
+    }
+
+    /// Keeps QUIC going, with no more ticks.
+    async fn linger(&mut self, longest: Duration, is_done: fn(&Listener) -> bool) {
+        let give_up = self.clock.now() + longest;
         self.listener.end_tick();
-        while !self.listener.is_idle() && self.clock.now() < give_up {
+        while !is_done(&self.listener) && self.clock.now() < give_up {
             self.listen_until(self.clock.now() + Span::TICK.to_duration()).await;
             self.listener.end_tick();
         }
-        self.host
     }
 
     async fn listen_until(&mut self, time: Duration) {
@@ -119,7 +136,7 @@ impl<G: Game> Server<G> {
         poll_fn(|context| {
             // The timer first: a flood of packets would use up the turn that tokio gives a task.
             let is_time = timer.as_mut().poll(context);
-            self.listener.poll(context);
+            self.listener.poll(context, time);
             is_time
         })
         .await;

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{px, saturate};
-use crate::{Id, Pos, Rect, Shape};
+use crate::{Id, Move, Pos, Rect, Shape};
 
 /// One attack or threat, decided.
 ///
@@ -81,6 +81,19 @@ impl Decision {
             shape,
             cover: cover.iter().filter(in_the_way).copied().collect(),
         }
+    }
+
+    /// Decides whether a `threat` came within `reach` of a player who went `from` one place `to`
+    /// another in the same time. `reach` is both their radii, in units.
+    pub fn swept<Look>(
+        kind: impl Into<Cow<'static, str>>,
+        from: Pos,
+        to: Pos,
+        threat: &Move<'_, Look>,
+        reach: i32,
+    ) -> Self {
+        let shape = Shape::Sweep { origin_before: from, target_before: threat.from };
+        Self::nearest(kind, to, shape, [Target::new(threat.entity.id, threat.entity.pos, reach)], &[])
     }
 
     /// The target, if it was hit.

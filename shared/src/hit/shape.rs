@@ -30,6 +30,8 @@ pub enum Shape {
     },
     /// The origin itself, while it and the target each came in a straight line from where they
     /// were a moment before. A fast bullet can't pass through between two tests.
+    /// It fits one target only, so [`Decision::swept`](crate::Decision::swept) makes it.
+    #[non_exhaustive]
     Sweep {
         /// Where the origin was.
         origin_before: Pos,

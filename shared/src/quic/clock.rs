@@ -8,13 +8,19 @@ use tokio::time::Instant;
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     start: Instant,
+    at_start: Duration,
     rate: f64,
 }
 
 impl Clock {
     /// A true clock that reads zero now.
     pub fn start() -> Self {
-        Self { start: Instant::now(), rate: 1.0 }
+        Self::start_from(Duration::ZERO)
+    }
+
+    /// A true clock that reads `at_start` now.
+    pub fn start_from(at_start: Duration) -> Self {
+        Self { start: Instant::now(), at_start, rate: 1.0 }
     }
 
     /// The same start, with `rate` seconds passing for each true one.
@@ -25,14 +31,14 @@ impl Clock {
 
     /// What it reads.
     pub fn now(&self) -> Duration {
-        self.start.elapsed().mul_f64(self.rate)
+        self.at_start + self.start.elapsed().mul_f64(self.rate)
     }
 
     /// The instant from which it reads at least `time`.
     pub fn instant_of(&self, time: Duration) -> Instant {
         // The extra nanoseconds outweigh rounding, so a sleeper never wakes just too early.
         let rounding = if self.rate == 1.0 { 0 } else { 100 };
-        self.start + time.div_f64(self.rate) + Duration::from_nanos(rounding)
+        self.start + time.saturating_sub(self.at_start).div_f64(self.rate) + Duration::from_nanos(rounding)
     }
 
     /// Waits until it reads at least `time`.

@@ -10,7 +10,7 @@ const MAX_BACKLOG: usize = 2 * MAX_MESSAGE_DOWN;
 /// The longest that the length of a message can be.
 const LENGTH_BYTES: usize = 5;
 
-/// The one stream lasts as long as its connection, so it may not be finished, reset or stopped.
+/// The one stream lasts as long as its connection, so only a host that is closing may end it.
 pub const STREAM_ENDED: Malformed = Malformed("an early end to its stream");
 
 /// Bytes that have been read, and are not yet a whole message.
@@ -65,6 +65,11 @@ impl Unsent {
     pub fn push(&mut self, message: &[u8]) {
         self.0.extend_from_slice(&pack(&(message.len() as u32)));
         self.0.extend_from_slice(message);
+    }
+
+    /// Whether QUIC has taken it all.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Offers what it has to `write`, which says how many bytes it took, until that takes none.

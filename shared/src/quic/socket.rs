@@ -17,8 +17,9 @@ pub struct Socket(Arc<dyn AsyncUdpSocket>);
 impl Socket {
     /// Binds a real socket. `[::]` takes IPv4 too, where the system allows.
     ///
-    /// Call it inside a tokio runtime.
+    /// It fails outside a tokio runtime.
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        tokio::runtime::Handle::try_current().map_err(io::Error::other)?;
         let socket = socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
         if address.is_ipv6() && socket.set_only_v6(false).is_err() {
             tracing::warn!("this system can't take IPv4 and IPv6 on one socket; using IPv6 alone");

@@ -37,7 +37,8 @@ impl MessageReader {
         Self { stream, unread: Unread::new(limit) }
     }
 
-    /// The next message. Nothing is lost if the wait is cancelled.
+    /// The next message. Nothing is lost if the wait is cancelled. A host finishes its stream just
+    /// before it closes, so after that this waits for ever.
     pub async fn next(&mut self) -> Result<Bytes, StreamError> {
         loop {
             if let Some(message) = self.unread.pop()? {
@@ -46,7 +47,8 @@ impl MessageReader {
             match self.stream.read_chunk(usize::MAX, true).await {
                 Ok(Some(chunk)) => self.unread.extend(&chunk.bytes),
                 Err(quinn::ReadError::ConnectionLost(_)) => return Err(StreamError::Lost),
-                Ok(None) | Err(_) => return Err(STREAM_ENDED.into()),
+                Ok(None) => std::future::pending().await,
+                Err(_) => return Err(STREAM_ENDED.into()),
             }
         }
     }
