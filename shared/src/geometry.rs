@@ -47,7 +47,11 @@ impl Pos {
     /// The length in units, rounded down.
     pub fn length(self) -> i32 {
         let square = |n: i32| u64::from(n.unsigned_abs()).pow(2);
-        saturate((square(self.x) + square(self.y)).isqrt().into())
+        match square(self.x) + square(self.y) {
+            // Below this, a float's root rounds down to the very same number, and is far quicker.
+            sum if sum < 1 << 52 => (sum as f64).sqrt() as i32,
+            sum => saturate(sum.isqrt().into()),
+        }
     }
 
     /// The distance to `other` in units, rounded down.
@@ -182,12 +186,12 @@ impl Rect {
         const WHOLE: i64 = 1 << 24;
         let (mut enters, mut leaves) = (0, WHOLE);
         let axes = [(from.x, to.x, self.min.x, self.max.x), (from.y, to.y, self.min.y, self.max.y)];
+        if axes.iter().any(|&(start, end, low, high)| start.max(end) <= low || start.min(end) >= high) {
+            return None;
+        }
         for (start, end, low, high) in axes {
             let way = i64::from(end) - i64::from(start);
             if way == 0 {
-                if start <= low || start >= high {
-                    return None;
-                }
                 continue;
             }
             let [a, b] = [low, high].map(|side| (i64::from(side) - i64::from(start)) * WHOLE / way);
@@ -252,6 +256,16 @@ mod tests {
         assert_eq!(Pos::new(10, -10).scaled(1, 3), Pos::new(3, -3));
         assert_eq!(Pos::new(30, 40).with_length(5), Pos::new(3, 4));
         assert_eq!(Pos::ZERO.with_length(5), Pos::ZERO);
+    }
+
+    #[test]
+    fn a_length_is_rounded_down_exactly_on_both_sides_of_the_float_limit() {
+        for x in (0..40).chain((1 << 26) - 20_000..(1 << 26) + 20) {
+            // The second makes a square just short of the next whole length.
+            for y in [0, (2 * x as u64).isqrt() as i32] {
+                assert_eq!(Pos::new(x, y).length(), x, "{y}");
+            }
+        }
     }
 
     #[test]

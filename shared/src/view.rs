@@ -63,11 +63,14 @@ impl<Look: Clone> View<Look> {
         wanted: impl Fn(&Look) -> bool,
     ) -> impl Iterator<Item = Move<'a, Look>> {
         let tracks = self.pair.to.tracks.iter().filter(move |track| wanted(&track.entity.look));
-        tracks.filter(|track| Some(track.entity.id) != self.viewer).filter_map(|track| {
+        let [mut old, mut earlier_old, mut earlier_new] =
+            [&self.pair.from, &earlier.pair.from, &earlier.pair.to]
+                .map(|snapshot| snapshot.tracks_in_order());
+        tracks.filter(|track| Some(track.entity.id) != self.viewer).filter_map(move |track| {
             let id = track.entity.id;
-            let before = earlier.get(id);
+            let before = earlier_new(id).and_then(|new| earlier.place(earlier_old(id), new));
             let spawned_at = (track.since.time() > earlier.time).then_some(track.origin);
-            let entity = self.get(id).or_else(|| {
+            let entity = self.place(old(id), track).or_else(|| {
                 let start = before.map(|before| before.pos).or(spawned_at)?;
                 let has_ended = track.ended.is_some_and(|ended| ended.time() <= self.time);
                 let last = Entity::new(id, track.entity.pos, &track.entity.look)
