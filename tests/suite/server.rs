@@ -11,7 +11,8 @@ use std::time::Duration;
 use backswing_guest::{Client, Frame, Guest, GuestEvent, GuestOptions, Pilot};
 use backswing_host::{Host, HostOptions, Server};
 use backswing_netem::{Luck, impair};
-use backswing_shared::{Goodbye, Identity, Socket};
+use backswing_shared::internal::{Technique, Techniques};
+use backswing_shared::{Goodbye, Identity, Socket, World};
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::task::spawn_local;
@@ -73,10 +74,17 @@ impl AsyncUdpSocket for Narrow {
 }
 
 fn venue(net: &Net, gap: Duration) -> (Venue, Arc<Narrow>) {
+    venue_with(net, gap, HostOptions::default(), 0)
+}
+
+fn venue_with(net: &Net, gap: Duration, options: HostOptions, ballast: usize) -> (Venue, Arc<Narrow>) {
+    let weigh_down = move |world: &mut World<Tag>| {
+        world.players_mut().for_each(|(_, runner)| runner.ballast.resize(ballast, 7))
+    };
     let (socket, free_at) = (net.bind(0).into_quinn(), Mutex::new(Instant::now()));
     let narrow = Arc::new(Narrow { socket, gap, free_at, sent: 0.into(), refused: 0.into() });
     let socket: Arc<dyn AsyncUdpSocket> = narrow.clone();
-    (Venue::open_on(net, socket.into(), HostOptions::default(), |_| {}), narrow)
+    (Venue::open_on(net, socket.into(), options, weigh_down), narrow)
 }
 
 #[test]
@@ -107,6 +115,20 @@ fn a_full_socket_loses_nobodys_snapshots() {
             assert!(figures.snapshots_sent >= 150, "{figures:?}");
             assert_eq!(figures.snapshots_received, figures.snapshots_sent);
         }
+    });
+}
+
+#[test]
+fn snapshots_that_could_only_arrive_stale_are_skipped() {
+    Net::in_virtual_time().run(async |net| {
+        // The socket takes two thirds of the snapshots, and no governor slows them.
+        let options = HostOptions::default().simulated(Techniques::default().without(Technique::Governor));
+        let started = Instant::now();
+        let (venue, _) = venue_with(&net, Duration::from_millis(50), options, 1000);
+        let guest = venue.bystander().await;
+        sleep(Duration::from_secs(10)).await;
+        let age = started.elapsed() - guest.frame().unwrap().newest.since_start().to_duration();
+        assert!(age < Duration::from_millis(400), "{age:?}");
     });
 }
 
