@@ -58,12 +58,16 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
     let decide = |flight: Move<Look>| {
         let Move { entity: bullet, from: target_before, is_new, .. } = flight;
         let Look::Bullet { kind, heading } = *bullet.look else { return None };
+        let (is_bolt, radius) = (kind == BulletKind::Bolt, PLAYER_RADIUS + bullet.look.radius());
+        // Most bullets are nowhere near, and are spared the exact test.
+        let closing = (bullet.pos - target_before).distance(origin - was_at);
+        if !is_bolt && bullet.pos.distance(origin).saturating_sub(closing) > radius + NEAR_MISS + px(1) {
+            return None;
+        }
         let is_coming = |from: Pos, to: Pos| heading.way(px(100)).dot(to - from) > 0;
         let flies_past = is_coming(target_before, was_at) && !is_coming(bullet.pos, origin);
 
         // A bolt gets one test, on the step when it reaches the player's column.
-        let is_bolt = kind == BulletKind::Bolt;
-        let radius = PLAYER_RADIUS + bullet.look.radius();
         let decision =
             Decision::swept("bullet", if is_bolt { origin } else { was_at }, origin, &flight, radius);
         let was_touching = !is_new && target_before.distance(was_at) < radius;
