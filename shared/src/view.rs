@@ -39,12 +39,9 @@ impl<Look: Clone> View<Look> {
 
     /// The entities whose look is `wanted`. The rest are not placed, which makes this cheaper.
     pub fn entities_where(&self, wanted: impl Fn(&Look) -> bool) -> impl Iterator<Item = Entity<&Look>> {
-        // Both lists are in order of id, so one pass pairs them up.
-        let mut earlier = self.pair.from.tracks.iter().peekable();
+        let mut earlier = self.pair.from.tracks_in_order();
         self.pair.to.tracks.iter().filter_map(move |track| {
-            let id = track.entity.id;
-            while earlier.next_if(|old| old.entity.id < id).is_some() {}
-            let old = earlier.next_if(|old| old.entity.id == id);
+            let old = earlier(track.entity.id);
             let might_be = wanted(&track.entity.look) || old.is_some_and(|old| wanted(&old.entity.look));
             might_be.then(|| self.place(old, track)).flatten().filter(|entity| wanted(entity.look))
         })

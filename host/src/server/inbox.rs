@@ -12,7 +12,7 @@ const CAPACITY: usize = 16 * 1024;
 
 /// In the order in which they happened. A handle is used again only after its `Closed`.
 #[derive(Default)]
-pub(super) struct Inbox(pub Vec<Inbound>);
+pub(super) struct Inbox(Vec<Inbound>);
 
 pub(super) enum Inbound {
     Opened(ConnectionHandle),
@@ -24,6 +24,14 @@ pub(super) enum Inbound {
 }
 
 impl Inbox {
+    pub fn push(&mut self, inbound: Inbound) {
+        self.0.push(inbound);
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Inbound> {
+        self.0.drain(..)
+    }
+
     pub fn has_room(&self) -> bool {
         self.0.len() < CAPACITY
     }

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use backswing_shared::internal::{
-    DATAGRAM_BUFFER, IDLE_TIMEOUT, MAX_MESSAGE_UP, Malformed, STREAM_ENDED, Unread, Unsent, check_knock,
-    goodbye_in,
+    DATAGRAM_BUFFER, IDLE_TIMEOUT, KNOCK_BYTES, MAX_MESSAGE_UP, Malformed, STREAM_ENDED, Unread, Unsent,
+    check_knock, goodbye_in,
 };
 use backswing_shared::{Channel, Goodbye, Identity};
 use bytes::Bytes;
@@ -94,12 +94,10 @@ impl Link {
                 Ok(false) => {}
                 Ok(true) => {
                     self.stage = Stage::Admitted;
-                    inbox.0.push(Inbound::Opened(self.handle));
+                    inbox.push(Inbound::Opened(self.handle));
                 }
                 Err((reason, cause)) => {
-                    inbox
-                        .0
-                        .push(Inbound::TurnedAway(format!("{} {cause}", self.connection.remote_address())));
+                    inbox.push(Inbound::TurnedAway(format!("{} {cause}", self.connection.remote_address())));
                     self.close(now, reason);
                 }
             }
@@ -108,7 +106,7 @@ impl Link {
             match (self.read_messages(now, loss.is_some(), inbox), loss) {
                 (_, Some(error)) => {
                     self.stage = Stage::Ended;
-                    inbox.0.push(Inbound::Closed(self.handle, Ok(goodbye_in(&error))));
+                    inbox.push(Inbound::Closed(self.handle, Ok(goodbye_in(&error))));
                 }
                 (Err(fault), None) => self.throw_out(now, fault, inbox),
                 (Ok(()), None) => {}
@@ -171,29 +169,30 @@ impl Link {
         if self.has_shaken_hands && self.stream.is_none() {
             self.stream = self.connection.streams().accept(Dir::Bi);
         }
-        let knock = loop {
-            match (self.unread.pop_preface(), self.read_stream()) {
-                (Some(knock), _) => break knock,
-                _ if is_lost && !self.has_shaken_hands => {
-                    return Err((
-                        Goodbye::Left,
-                        "didn't finish the handshake; its invite may be for another host",
-                    ));
-                }
-                (None, Ok(true)) => {}
-                (None, read) if is_lost || read.is_err() => {
-                    return Err((Goodbye::Left, "left before proving the secret"));
-                }
-                _ if waited > IDLE_TIMEOUT => {
-                    return Err((Goodbye::TooSlow, "didn't prove the secret in time"));
-                }
-                _ => return Ok(false),
+        if is_lost && !self.has_shaken_hands {
+            return Err((Goodbye::Left, "didn't finish the handshake; its invite may be for another host"));
+        }
+        let knock = match self.read_knock() {
+            Ok(Some(knock)) => knock,
+            read if is_lost || read.is_err() => {
+                return Err((Goodbye::Left, "left before proving the secret"));
             }
+            _ if waited > IDLE_TIMEOUT => return Err((Goodbye::TooSlow, "didn't prove the secret in time")),
+            _ => return Ok(false),
         };
         match check_knock(self.connection.crypto_session(), identity, &knock) {
             Ok(()) => Ok(true),
             Err(reason @ Goodbye::WrongSecret) => Err((reason, "has the wrong secret")),
             Err(reason) => Err((reason, "runs another version")),
+        }
+    }
+
+    fn read_knock(&mut self) -> Result<Option<[u8; KNOCK_BYTES]>, Malformed> {
+        loop {
+            let knock = self.unread.pop_preface();
+            if knock.is_some() || !self.read_stream()? {
+                return Ok(knock);
+            }
         }
     }
 
@@ -208,7 +207,7 @@ impl Link {
             } else {
                 break;
             };
-            inbox.0.push(Inbound::Message(self.handle, now.host, channel, bytes));
+            inbox.push(Inbound::Message(self.handle, now.host, channel, bytes));
         }
         Ok(())
     }
@@ -230,7 +229,7 @@ impl Link {
     }
 
     fn throw_out(&mut self, now: Now, fault: Malformed, inbox: &mut Inbox) {
-        inbox.0.push(Inbound::Closed(self.handle, Err(fault)));
+        inbox.push(Inbound::Closed(self.handle, Err(fault)));
         self.close(now, Goodbye::Misbehaved);
     }
 }

@@ -144,7 +144,7 @@ impl<G: Game> Server<G> {
 
     fn take_inbox(&mut self) {
         let now = self.clock.now();
-        for inbound in self.listener.inbox.0.drain(..) {
+        for inbound in self.listener.inbox.drain() {
             match inbound {
                 Inbound::Opened(handle) => {
                     let peer = self.host.handle_connect(now);
