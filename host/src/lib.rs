@@ -17,6 +17,8 @@ mod options;
 mod outbox;
 mod pacer;
 mod probe;
+#[cfg(not(target_family = "wasm"))]
+mod quic;
 mod sessions;
 mod snapshots;
 
@@ -31,8 +33,8 @@ backswing_shared::opaque_debug!(Host<G>);
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {
-    #[cfg(not(target_family = "wasm"))]
-    pub use crate::io::Part;
     pub use crate::options::DEFAULT_GUESTS;
     pub use crate::probe::Probe;
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::quic::{Part, QuicServer};
 }

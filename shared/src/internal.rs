@@ -18,6 +18,7 @@ pub mod io {
     pub use crate::io::clock::Clock;
     pub use crate::io::identity::random_bytes;
     pub use crate::io::lock::lock;
+    pub use crate::io::port::Port;
     pub use crate::io::worker::{StopAsked, Worker, runtime};
 }
 
@@ -31,11 +32,12 @@ pub mod logs {
     pub use crate::records::{LOG_VERSION, file_names};
 }
 
-/// What the two QUIC drivers share.
+/// QUIC for both ends.
 #[cfg(not(target_family = "wasm"))]
 pub mod quic {
-    pub use crate::io::quic::*;
-    pub use crate::io::tls::is_wrong_fingerprint;
+    pub use crate::io::async_quinn::{close, proof_of_secret};
+    pub use crate::io::stream::{MessageReader, MessageWriter, StreamError};
+    pub use crate::quic::*;
 }
 
 /// Limits on what another end can cause.

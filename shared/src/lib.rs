@@ -26,6 +26,8 @@ mod invite;
 mod io;
 mod opaque;
 mod prediction;
+#[cfg(not(target_family = "wasm"))]
+mod quic;
 mod records;
 mod settings;
 mod test_switches;
@@ -49,7 +51,7 @@ pub use io::{
     identity::{Identity, IdentityError},
     log_error::LogError,
     log_reader::{Lines, read_json, read_lines},
-    quic::Socket,
+    socket::Socket,
 };
 pub use records::{CorrectionRecord, Drawn, FrameRecord, GameValue, HitRecord, Ruled, SeenRecord};
 pub use settings::{

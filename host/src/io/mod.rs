@@ -5,7 +5,7 @@ mod server;
 mod thread;
 
 pub use log::HostLog;
-pub use server::{Part, Server};
+pub use server::Server;
 pub use thread::{HostBuilder, HostThread, StartError};
 
 backswing_shared::opaque_debug!(HostBuilder<G>, HostLog, HostThread<G>, Server<G>);

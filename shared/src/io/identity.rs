@@ -10,8 +10,9 @@ use ring::rand::{SecureRandom, SystemRandom};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde::{Deserialize, Serialize};
 
-use super::{tls, without_mark};
+use super::without_mark;
 use crate::invite::{Address, Invite, Secret};
+use crate::quic::tls;
 use crate::text::plain_text;
 
 const FILE_VERSION: u32 = 1;

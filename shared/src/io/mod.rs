@@ -1,13 +1,15 @@
 //! Sockets, files, threads and clocks. Nothing outside this folder names one.
 
+pub(crate) mod async_quinn;
 pub(crate) mod clock;
 pub(crate) mod identity;
 pub(crate) mod lock;
 pub(crate) mod log_error;
 pub(crate) mod log_reader;
 pub(crate) mod log_writer;
-pub(crate) mod quic;
-pub(crate) mod tls;
+pub(crate) mod port;
+pub(crate) mod socket;
+pub(crate) mod stream;
 pub(crate) mod worker;
 
 /// Some editors put a byte-order mark in front of what they save.

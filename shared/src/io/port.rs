@@ -1,16 +1,16 @@
 //! The socket: packets in, in batches, and packets out.
 
 use std::io::{self, IoSliceMut};
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use backswing_shared::Socket;
-use bytes::BytesMut;
 use quinn::udp::{self, RecvMeta};
 use quinn::{AsyncUdpSocket, UdpPoller};
-use quinn_proto::{EcnCodepoint, Transmit};
+
+use crate::Socket;
+use crate::quic::{EcnCodepoint, Packet, Transmit};
 
 /// How many reads one call to the system makes. Each costs a little, even if it finds nothing.
 const BATCH: usize = if udp::BATCH_SIZE < 8 {
@@ -22,41 +22,35 @@ const BATCH: usize = if udp::BATCH_SIZE < 8 {
 /// The most that one read can bring, when the system joins packets from one sender.
 const READ_BYTES: usize = 64 * 1024;
 
-/// How many packets for one guest go in one call, where the system can split them.
+/// How many packets for one address go in one call, where the system can split them.
 const MAX_SEGMENTS: usize = 10;
 
-pub(super) struct Port {
+/// A socket, as an end of QUIC uses it.
+pub struct Port {
     socket: Arc<dyn AsyncUdpSocket>,
     room: Pin<Box<dyn UdpPoller>>,
     landing: Vec<u8>,
+    outgoing: Vec<u8>,
     /// What the system had no room for. Nothing else is sent until it has gone.
     stuck: Option<(Transmit, Vec<u8>)>,
 }
 
-pub(super) struct Packet {
-    pub from: SocketAddr,
-    pub to: Option<IpAddr>,
-    pub ecn: Option<EcnCodepoint>,
-    pub bytes: BytesMut,
-}
-
 impl Port {
+    /// Takes over `socket`.
     pub fn new(socket: Socket) -> Self {
         let socket = socket.into_quinn();
         Self {
             room: socket.clone().create_io_poller(),
             socket,
             landing: vec![0; BATCH * READ_BYTES],
+            outgoing: Vec::new(),
             stuck: None,
         }
     }
 
+    /// The address that it is bound to.
     pub fn address(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
-    }
-
-    pub fn max_segments(&self) -> usize {
-        self.socket.max_transmit_segments().min(MAX_SEGMENTS)
     }
 
     /// Adds one batch to `packets`.
@@ -89,8 +83,22 @@ impl Port {
         Poll::Ready(Ok(()))
     }
 
+    /// Whether the system has refused a packet for want of room.
     pub fn is_full(&self) -> bool {
         self.stuck.is_some()
+    }
+
+    /// Sends what `next` writes, until it has no more or the port is full. `next` is told how many
+    /// packets it may write at once.
+    pub fn send_all(&mut self, mut next: impl FnMut(usize, &mut Vec<u8>) -> Option<Transmit>) {
+        let mut buffer = std::mem::take(&mut self.outgoing);
+        let max_packets = self.socket.max_transmit_segments().min(MAX_SEGMENTS);
+        while !self.is_full()
+            && let Some(transmit) = next(max_packets, &mut buffer)
+        {
+            self.send(transmit, &buffer);
+        }
+        self.outgoing = buffer;
     }
 
     /// Sends the start of `buffer`. If the port [is full](Self::is_full), or fails, that is a lost packet.

@@ -57,9 +57,9 @@ pub(crate) fn client(pinned: Fingerprint) -> Result<rustls::ClientConfig, Error>
 }
 
 /// Whether a handshake failed because the host's certificate is not the invite's.
-pub fn is_wrong_fingerprint(error: &quinn::ConnectionError) -> bool {
-    let refusal = quinn::TransportErrorCode::crypto(AlertDescription::AccessDenied.into());
-    matches!(error, quinn::ConnectionError::TransportError(error) if error.code == refusal)
+pub fn is_wrong_fingerprint(error: &quinn_proto::ConnectionError) -> bool {
+    let refusal = quinn_proto::TransportErrorCode::crypto(AlertDescription::AccessDenied.into());
+    matches!(error, quinn_proto::ConnectionError::TransportError(error) if error.code == refusal)
 }
 
 /// Accepts one certificate, from whoever holds its key.

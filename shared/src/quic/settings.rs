@@ -3,16 +3,17 @@
 use std::any::Any;
 use std::io;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use quinn::congestion::{Controller, ControllerFactory};
-use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, TokioRuntime, TransportConfig, VarInt};
-use quinn_proto::RandomConnectionIdGenerator;
+use quinn_proto::congestion::{Controller, ControllerFactory};
+use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn_proto::{
+    AckFrequencyConfig, ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig,
+    TransportConfig, VarInt,
+};
 use ring::hmac;
 
-use super::Socket;
-use crate::io::tls;
+use super::{Instant, tls};
 use crate::test_switches::{Technique, Techniques};
 use crate::wire::MAX_SNAPSHOT_BYTES;
 use crate::{Identity, Invite};
@@ -51,7 +52,10 @@ const SEND_BUFFER: u64 = 1 << 20;
 /// The host's need none, because a guest's socket has only one connection.
 const HOST_CONNECTION_ID_BYTES: usize = 4;
 
-/// Makes quinn endpoints.
+/// The name that a guest asks for. It trusts the fingerprint, not this.
+pub const SERVER_NAME: &str = "backswing";
+
+/// Makes the settings of quinn's endpoints.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QuicSetup {
     /// All, except in tests.
@@ -62,13 +66,10 @@ pub struct QuicSetup {
 
 impl QuicSetup {
     /// The settings of an endpoint that accepts guests.
-    pub fn host_config(
-        &self,
-        identity: &Identity,
-    ) -> io::Result<(EndpointConfig, quinn::ServerConfig)> {
+    pub fn host_config(&self, identity: &Identity) -> io::Result<(EndpointConfig, ServerConfig)> {
         let tls = tls::server(&identity.certificate, &identity.key).map_err(io::Error::other)?;
         let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
-        let mut config = quinn::ServerConfig::with_crypto(Arc::new(tls));
+        let mut config = ServerConfig::with_crypto(Arc::new(tls));
         config.transport_config(self.transport(1)?);
         // With the same key after a restart, the host can tell its old guests to reconnect at once.
         let reset_key = hmac::sign(
@@ -85,32 +86,16 @@ impl QuicSetup {
         ))
     }
 
-    /// quinn's own async endpoint with those settings, for tests and benchmarks that play the host.
-    pub fn host(&self, socket: Socket, identity: &Identity) -> io::Result<Endpoint> {
-        let (config, server) = self.host_config(identity)?;
-        Endpoint::new_with_abstract_socket(
-            config,
-            Some(server),
-            socket.into_quinn(),
-            Arc::new(TokioRuntime),
-        )
-    }
-
-    /// An endpoint that connects to the host of `invite`, and to no other.
-    pub fn guest(&self, socket: Socket, invite: &Invite) -> io::Result<Endpoint> {
+    /// The settings of an endpoint that connects to the host of `invite`, and to no other.
+    pub fn guest_config(&self, invite: &Invite) -> io::Result<(EndpointConfig, ClientConfig)> {
         let tls = tls::client(invite.fingerprint).map_err(io::Error::other)?;
         let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
-        let mut config = quinn::ClientConfig::new(Arc::new(tls));
+        let mut config = ClientConfig::new(Arc::new(tls));
         config.transport_config(self.transport(0)?);
-        let names = self.naming_connections(EndpointConfig::default(), 0);
-        let mut endpoint = Endpoint::new_with_abstract_socket(
-            names,
-            None,
-            socket.into_quinn(),
-            Arc::new(TokioRuntime),
-        )?;
-        endpoint.set_default_client_config(config);
-        Ok(endpoint)
+        Ok((
+            self.naming_connections(EndpointConfig::default(), 0),
+            config,
+        ))
     }
 
     fn naming_connections(&self, mut config: EndpointConfig, id_bytes: usize) -> EndpointConfig {

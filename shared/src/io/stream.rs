@@ -5,7 +5,7 @@ use std::task::{Context, Poll, Waker};
 
 use bytes::Bytes;
 
-use super::framing::{STREAM_ENDED, Unread, Unsent};
+use crate::quic::{STREAM_ENDED, Unread, Unsent};
 use crate::wire::Malformed;
 
 /// Why a stream is of no more use.

@@ -3,7 +3,7 @@
 //! The proof signs a value that only the two ends of this TLS session share. The secret never
 //! travels, and a proof is useless on any other connection.
 
-use quinn::crypto::{ExportKeyingMaterialError, Session};
+use quinn_proto::crypto::{ExportKeyingMaterialError, Session};
 use ring::hmac;
 
 use crate::invite::Secret;
@@ -15,8 +15,17 @@ use crate::{Goodbye, Identity, Invite};
 pub const PROOF_BYTES: usize = 34;
 
 /// What a guest sends first.
-pub fn proof_of_secret(connection: &quinn::Connection, invite: &Invite) -> Vec<u8> {
-    let value = session_value(|value, label| connection.export_keying_material(value, label, b""));
+pub fn proof_of_secret(session: &dyn Session, invite: &Invite) -> Vec<u8> {
+    proof_by(invite, |value, label| {
+        session.export_keying_material(value, label, b"")
+    })
+}
+
+pub(crate) fn proof_by(
+    invite: &Invite,
+    export: impl FnOnce(&mut [u8], &[u8]) -> Result<(), ExportKeyingMaterialError>,
+) -> Vec<u8> {
+    let value = session_value(export);
     let mut bytes = PROTOCOL_VERSION.to_be_bytes().to_vec();
     if let Some(value) = value {
         bytes.extend(hmac::sign(&key(&invite.secret), &value).as_ref());

@@ -1,0 +1,216 @@
+//! A [`Host`] on QUIC. Packets and the time go in, and packets come out.
+
+mod inbox;
+mod link;
+mod listener;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Duration;
+
+use backswing_shared::internal::quic::{self, Packet, QuicSetup};
+use backswing_shared::internal::wire::Malformed;
+use backswing_shared::{Game, Goodbye, Identity, Span};
+use quinn_proto::ConnectionHandle;
+
+use self::inbox::Inbound;
+use self::listener::Listener;
+use crate::{Host, Peer, Transmit};
+
+/// How long a match that has ended waits for its last messages to arrive.
+const LAST_MESSAGES_TIME: Duration = Duration::from_secs(3);
+/// How long to stay, on closing, so that guests hear why.
+const CLOSING_TIME: Duration = Duration::from_millis(1500);
+
+/// Joins a [`Host`] to its guests' connections, with no socket and no clock.
+///
+/// Give it each packet as it arrives, and call [`handle_timeout`](Self::handle_timeout) at
+/// [`poll_timeout`](Self::poll_timeout). After either, drain [`poll_transmit`](Self::poll_transmit).
+/// `now` is the host's time.
+pub struct QuicServer {
+    listener: Listener,
+    peers: BTreeMap<ConnectionHandle, Peer>,
+    handles: BTreeMap<Peer, ConnectionHandle>,
+    closing: Option<Closing>,
+}
+
+/// The match has ended. QUIC goes on, with no more ticks.
+struct Closing {
+    reason: Goodbye,
+    stage: ClosingStage,
+    give_up_at: Duration,
+    next_round: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ClosingStage {
+    LastMessages,
+    Goodbyes,
+    Closed,
+}
+
+/// The two halves of a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// Reading inputs, moving, judging and coding.
+    Playing,
+    /// QUIC's work and the system's, to send the result.
+    Sending,
+}
+
+impl QuicServer {
+    /// Only a guest with one of `identity`'s invites can join.
+    pub fn new(identity: &Identity, setup: QuicSetup) -> io::Result<Self> {
+        Ok(Self {
+            listener: Listener::new(identity, setup)?,
+            peers: BTreeMap::new(),
+            handles: BTreeMap::new(),
+            closing: None,
+        })
+    }
+
+    /// Takes a packet. The host hears of its messages at the next tick, with this time.
+    pub fn handle_packet(&mut self, now: Duration, packet: Packet) {
+        self.listener.handle_packet(now, packet);
+    }
+
+    /// When [`handle_timeout`](Self::handle_timeout) next has something to do. Any packet may bring
+    /// it forward.
+    pub fn poll_timeout<G: Game>(&self, host: &Host<G>) -> Duration {
+        match &self.closing {
+            Some(closing) => closing.next_round,
+            None => host.next_tick(),
+        }
+    }
+
+    /// Does what is due, and says whether that included a tick.
+    pub fn handle_timeout<G: Game>(&mut self, now: Duration, host: &mut Host<G>) -> bool {
+        self.handle_timeout_in_parts(now, host, |_| {})
+    }
+
+    /// The same, for a benchmark that times the parts of a tick. `note` is called as each begins.
+    pub fn handle_timeout_in_parts<G: Game>(
+        &mut self,
+        now: Duration,
+        host: &mut Host<G>,
+        mut note: impl FnMut(Part),
+    ) -> bool {
+        if self.closing.is_some() {
+            self.go_on_closing(now);
+            return false;
+        }
+        if now < host.next_tick() {
+            return false;
+        }
+        note(Part::Playing);
+        self.take_inbox(now, host);
+        host.advance(now);
+        self.take_transmits(now, host);
+        note(Part::Sending);
+        self.listener.end_tick(now);
+        true
+    }
+
+    /// Writes the next packets to `buffer`: up to `max_packets` of one size, for one address.
+    pub fn poll_transmit(
+        &mut self,
+        now: Duration,
+        max_packets: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Option<quic::Transmit> {
+        self.listener.poll_transmit(now, max_packets, buffer)
+    }
+
+    /// Ends the match, and starts to tell every guest why. Go on until it [is closed](Self::is_closed).
+    pub fn close<G: Game>(&mut self, now: Duration, host: &mut Host<G>, reason: Goodbye) {
+        host.send_news(host.tick());
+        self.take_transmits(now, host);
+        self.listener.part_from_all(now, reason);
+        self.closing = Some(Closing {
+            reason,
+            stage: ClosingStage::LastMessages,
+            give_up_at: now + LAST_MESSAGES_TIME,
+            next_round: now,
+        });
+        self.go_on_closing(now);
+    }
+
+    /// Whether, after [`close`](Self::close), there is nothing more to wait for.
+    pub fn is_closed(&self) -> bool {
+        self.closing
+            .as_ref()
+            .is_some_and(|closing| closing.stage == ClosingStage::Closed)
+    }
+
+    /// Closes every connection at once, with one packet each.
+    pub fn abort(&mut self, now: Duration) {
+        self.listener.close_all(now, Goodbye::HostStopped);
+        self.listener.end_tick(now);
+    }
+
+    fn go_on_closing(&mut self, now: Duration) {
+        let Some(closing) = &mut self.closing else {
+            return;
+        };
+        self.listener.end_tick(now);
+        closing.next_round = now + Span::TICK.to_duration();
+        if closing.stage == ClosingStage::LastMessages
+            && (self.listener.have_all_ended() || now >= closing.give_up_at)
+        {
+            self.listener.close_all(now, closing.reason);
+            closing.stage = ClosingStage::Goodbyes;
+            closing.give_up_at = now + CLOSING_TIME;
+        }
+        if closing.stage == ClosingStage::Goodbyes
+            && (self.listener.is_idle() || now >= closing.give_up_at)
+        {
+            closing.stage = ClosingStage::Closed;
+        }
+    }
+
+    fn take_inbox<G: Game>(&mut self, now: Duration, host: &mut Host<G>) {
+        for inbound in self.listener.inbox.drain() {
+            match inbound {
+                Inbound::Opened(handle) => {
+                    let peer = host.handle_connect(now);
+                    self.peers.insert(handle, peer);
+                    self.handles.insert(peer, handle);
+                }
+                Inbound::Message(handle, at, channel, bytes) => {
+                    if let Some(&peer) = self.peers.get(&handle) {
+                        host.handle_message(at, peer, channel, &bytes);
+                    }
+                }
+                Inbound::Closed(handle, end) => {
+                    let Some(peer) = self.peers.remove(&handle) else {
+                        continue;
+                    };
+                    self.handles.remove(&peer);
+                    match end {
+                        Ok(reason) => host.handle_disconnect(now, peer, reason),
+                        Err(Malformed(what)) => host.handle_fault(now, peer, what),
+                    }
+                }
+                Inbound::TurnedAway(cause) => host.handle_turned_away(now, cause),
+            }
+        }
+    }
+
+    fn take_transmits<G: Game>(&mut self, now: Duration, host: &mut Host<G>) {
+        while let Some(transmit) = host.poll_transmit() {
+            match transmit {
+                Transmit::Message(peer, channel, bytes) => {
+                    if let Some(&handle) = self.handles.get(&peer) {
+                        self.listener.push(handle, channel, bytes);
+                    }
+                }
+                Transmit::Close(peer, reason) => {
+                    if let Some(handle) = self.handles.remove(&peer) {
+                        self.peers.remove(&handle);
+                        self.listener.close(now, handle, reason);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! One QUIC connection, at either end: whole messages on one side, and packets on the other.
+//!
+//! Datagrams carry what may be lost. One stream, which the guest opens, carries the rest. The
+//! guest's side of it starts with a preface, its proof of the secret.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use bytes::Bytes;
+use quinn_proto::crypto::Session;
+use quinn_proto::{
+    ConnectionError, ConnectionEvent, ConnectionHandle, ConnectionStats, Dir, Endpoint, Event,
+    ReadError, Side, StreamEvent, StreamId, Transmit, WriteError,
+};
+
+use super::framing::{STREAM_ENDED, Unread, Unsent};
+use super::instant::{instant_at, time_of};
+use super::settings::DATAGRAM_BUFFER;
+use crate::wire::{MAX_MESSAGE_DOWN, MAX_MESSAGE_UP, Malformed};
+use crate::{Channel, Goodbye};
+
+/// The least that may wait in QUIC's send buffer before datagrams are skipped.
+const LEAST_BACKLOG: usize = 4096;
+
+/// How much of the stream is taken from QUIC at a time.
+const READ_BYTES: usize = 16 * 1024;
+
+/// Every packet and every timer of a connection passes through here.
+///
+/// After [`handle_event`](Self::handle_event), drain [`poll_message`](Self::poll_message). After
+/// [`send`](Self::send), call [`flush`](Self::flush). After any of them, or
+/// [`handle_timeout`](Self::handle_timeout), [`poll_transmit`](Self::poll_transmit) may have packets.
+pub struct Connection {
+    quic: quinn_proto::Connection,
+    handle: ConnectionHandle,
+    has_shaken_hands: bool,
+    loss: Option<ConnectionError>,
+    stream: Option<StreamId>,
+    may_be_readable: bool,
+    stream_bytes_read: u64,
+    unread: Unread,
+    unsent: Unsent,
+    /// What has been sent since the last flush, such as the parts of one snapshot.
+    datagrams: Vec<Bytes>,
+    sending: Sending,
+}
+
+/// How our side of the stream stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Sending {
+    Open,
+    Finishing,
+    Delivered,
+}
+
+impl Connection {
+    /// Takes over a connection that an endpoint has just started or accepted.
+    pub fn new(handle: ConnectionHandle, quic: quinn_proto::Connection) -> Self {
+        let limit = match quic.side() {
+            Side::Client => MAX_MESSAGE_DOWN,
+            Side::Server => MAX_MESSAGE_UP,
+        };
+        Self {
+            quic,
+            handle,
+            has_shaken_hands: false,
+            loss: None,
+            stream: None,
+            may_be_readable: false,
+            stream_bytes_read: 0,
+            unread: Unread::new(limit),
+            unsent: Unsent::default(),
+            datagrams: Vec::new(),
+            sending: Sending::Open,
+        }
+    }
+
+    /// Takes a packet that the endpoint has found to be this connection's.
+    pub fn handle_event(&mut self, _now: Duration, event: ConnectionEvent) {
+        self.quic.handle_event(event);
+        self.take_events();
+    }
+
+    /// When [`handle_timeout`](Self::handle_timeout) next has something to do.
+    pub fn poll_timeout(&mut self) -> Option<Duration> {
+        self.quic.poll_timeout().map(time_of)
+    }
+
+    /// Runs the timers that are due, if any are.
+    pub fn handle_timeout(&mut self, now: Duration) {
+        let now = instant_at(now);
+        if self.quic.poll_timeout().is_some_and(|due| due <= now) {
+            self.quic.handle_timeout(now);
+            self.take_events();
+        }
+    }
+
+    /// Writes the next packets to `buffer`, which it clears first: up to `max_packets` of one size.
+    pub fn poll_transmit(
+        &mut self,
+        now: Duration,
+        max_packets: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Option<Transmit> {
+        buffer.clear();
+        self.quic
+            .poll_transmit(instant_at(now), max_packets, buffer)
+    }
+
+    /// Keeps its endpoint up to date. Once it [is drained](Self::is_drained), that frees its handle.
+    pub fn report_to(&mut self, endpoint: &mut Endpoint) {
+        while let Some(event) = self.quic.poll_endpoint_events() {
+            if let Some(answer) = endpoint.handle_event(self.handle, event) {
+                self.quic.handle_event(answer);
+            }
+        }
+    }
+
+    /// Sends the bytes that come before any message.
+    pub fn send_preface(&mut self, preface: &[u8]) {
+        self.unsent = Unsent::new(preface);
+    }
+
+    /// Queues a message for the next [`flush`](Self::flush).
+    pub fn send(&mut self, channel: Channel, bytes: Bytes) {
+        match channel {
+            Channel::Reliable => self.unsent.push(&bytes),
+            Channel::Datagram => self.datagrams.push(bytes),
+        }
+    }
+
+    /// Hands QUIC as much as it will take now. It fails if the other end has broken a rule.
+    pub fn flush(&mut self, _now: Duration) -> Result<(), Malformed> {
+        let Some(stream) = self.stream.filter(|_| !self.quic.is_closed()) else {
+            self.datagrams.clear();
+            return Ok(());
+        };
+        self.flush_datagrams();
+        self.unsent
+            .flush(|bytes| match self.quic.send_stream(stream).write(bytes) {
+                Err(WriteError::Blocked) => Ok(0),
+                written => written.map_err(|_| STREAM_ENDED),
+            })?;
+        if self.sending == Sending::Finishing && self.unsent.is_empty() {
+            // Finishing it again does nothing.
+            self.quic.send_stream(stream).finish().ok();
+        }
+        Ok(())
+    }
+
+    /// The bytes that come before any message, once they have all arrived.
+    pub fn poll_preface<const N: usize>(&mut self) -> Result<Option<[u8; N]>, Malformed> {
+        loop {
+            let preface = self.unread.pop_preface();
+            if preface.is_some() || !self.read_stream()? {
+                return Ok(preface);
+            }
+        }
+    }
+
+    /// The next whole message. What came before a [`loss`](Self::loss) can still be read.
+    pub fn poll_message(&mut self) -> Result<Option<(Channel, Bytes)>, Malformed> {
+        // The stream comes first, so that a welcome is read before the snapshot that came with it.
+        loop {
+            if let Some(message) = self.unread.pop()? {
+                return Ok(Some((Channel::Reliable, message)));
+            }
+            if !self.read_stream()? {
+                let datagram = self.quic.datagrams().recv();
+                return Ok(datagram.map(|bytes| (Channel::Datagram, bytes)));
+            }
+        }
+    }
+
+    /// Ends our side of the stream, after the messages that are queued.
+    pub fn finish(&mut self) {
+        if self.sending == Sending::Open {
+            self.sending = Sending::Finishing;
+        }
+    }
+
+    /// Whether, after [`finish`](Self::finish), the other end has every reliable message.
+    pub fn is_delivered(&self) -> bool {
+        self.sending == Sending::Delivered
+    }
+
+    /// Closes at once, and tells the other end why.
+    pub fn close(&mut self, now: Duration, reason: Goodbye) {
+        self.quic
+            .close(instant_at(now), reason.code().into(), Bytes::new());
+    }
+
+    /// Our packets now leave by another socket, which the other end must hear of.
+    pub fn handle_rebind(&mut self) {
+        self.quic.local_address_changed();
+    }
+
+    /// Whether the handshake has finished.
+    pub fn has_shaken_hands(&self) -> bool {
+        self.has_shaken_hands
+    }
+
+    /// Why it ended, unless it is open or we closed it.
+    pub fn loss(&self) -> Option<&ConnectionError> {
+        self.loss.as_ref()
+    }
+
+    /// Whether it has ended, and has no more stray packets to answer.
+    pub fn is_drained(&self) -> bool {
+        self.quic.is_drained()
+    }
+
+    /// Where the other end is.
+    pub fn remote_address(&self) -> SocketAddr {
+        self.quic.remote_address()
+    }
+
+    /// The TLS session, which a proof is tied to.
+    pub fn session(&self) -> &dyn Session {
+        self.quic.crypto_session()
+    }
+
+    /// Its counts of bytes and frames, and its round trip.
+    pub fn stats(&self) -> ConnectionStats {
+        self.quic.stats()
+    }
+
+    /// How much of the stream has been read, with any message that is not yet whole.
+    pub fn stream_bytes_read(&self) -> u64 {
+        self.stream_bytes_read
+    }
+
+    fn take_events(&mut self) {
+        while let Some(event) = self.quic.poll() {
+            match event {
+                Event::Connected => self.has_shaken_hands = true,
+                Event::Stream(StreamEvent::Finished { .. }) => self.sending = Sending::Delivered,
+                Event::Stream(_) => self.may_be_readable = true,
+                Event::ConnectionLost { reason } => self.loss = Some(reason),
+                _ => {}
+            }
+        }
+        if self.has_shaken_hands && self.stream.is_none() {
+            self.stream = match self.quic.side() {
+                Side::Client => self.quic.streams().open(Dir::Bi),
+                Side::Server => self.quic.streams().accept(Dir::Bi),
+            };
+        }
+    }
+
+    fn flush_datagrams(&mut self) {
+        let mut datagrams = self.quic.datagrams();
+        // If QUIC is still holding two snapshots, a third would only arrive stale.
+        let size: usize = self.datagrams.iter().map(Bytes::len).sum();
+        let backlog = DATAGRAM_BUFFER.saturating_sub(datagrams.send_buffer_space());
+        if backlog > (2 * size).max(LEAST_BACKLOG) {
+            self.datagrams.clear();
+        }
+        for datagram in self.datagrams.drain(..) {
+            // A guest that takes no datagrams gets no snapshots, and gives up.
+            datagrams.send(datagram, true).ok();
+        }
+    }
+
+    /// Takes the next piece of the stream from QUIC, and says whether there was one.
+    fn read_stream(&mut self) -> Result<bool, Malformed> {
+        let Some(stream) = self.stream.filter(|_| self.may_be_readable) else {
+            return Ok(false);
+        };
+        let side = self.quic.side();
+        let mut stream = self.quic.recv_stream(stream);
+        let Ok(mut chunks) = stream.read(true) else {
+            // It has ended, and the read that found the end has judged that.
+            self.may_be_readable = false;
+            return Ok(false);
+        };
+        let chunk = chunks.next(READ_BYTES);
+        // Any new credit for the other end goes out with our next packet.
+        let _should_transmit = chunks.finalize();
+        match chunk {
+            Ok(Some(chunk)) => {
+                self.stream_bytes_read += chunk.bytes.len() as u64;
+                self.unread.extend(&chunk.bytes);
+            }
+            Err(ReadError::Blocked) => self.may_be_readable = false,
+            // A host finishes its stream just before it closes.
+            Ok(None) if side == Side::Client => self.may_be_readable = false,
+            Ok(None) | Err(_) => return Err(STREAM_ENDED),
+        }
+        Ok(self.may_be_readable)
+    }
+}
