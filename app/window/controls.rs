@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use backswing_arena::draw::Camera;
 use backswing_arena::{ATTACK_COOLDOWN, Angle, Input, Player, Walk};
 use backswing_shared::Pos;
 use winit::event::MouseButton;
@@ -24,8 +25,10 @@ pub struct Controls {
     held: HashSet<Button>,
     /// For each action, the presses that no step has spent.
     taps: [Taps; Action::ALL.len()],
-    /// Where the mouse points, while it is what aims.
+    /// Where on the screen the mouse points, while it is what aims.
     pointer: Option<Pos>,
+    /// The world moves under a mouse that is held still.
+    pub camera: Camera,
     aim: Angle,
 }
 
@@ -104,7 +107,7 @@ impl Controls {
         let [left, right, up, down] = [Action::Left, Action::Right, Action::Up, Action::Down]
             .map(|way| i32::from(self.take(way, true)));
         let walk = Walk::new(right - left, down - up);
-        self.aim = match self.pointer {
+        self.aim = match self.pointer.map(|pointer| self.camera.to_world(pointer)) {
             Some(pointer) if pointer != player.pos => Angle::of(pointer - player.pos),
             _ => walk.angle().unwrap_or(self.aim),
         };

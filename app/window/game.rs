@@ -3,7 +3,7 @@
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
-use backswing_arena::draw::{self, Area, Color, DrawList, Point, WIDTH, text_width};
+use backswing_arena::draw::{self, Area, Camera, Color, DrawList, Point, WIDTH, text_width};
 use backswing_guest::Readings;
 use backswing_netem::Link;
 use backswing_shared::{Playout, Prediction};
@@ -141,7 +141,8 @@ impl<'a> Game<'a> {
         if self.shows_outline
             && let Some(frame) = &frame
         {
-            self.verdicts.outline(&mut list, &frame.level);
+            let camera = Camera::following(&frame.level, frame.me.pos);
+            list.in_world(camera, |list| self.verdicts.outline(list, &frame.level));
         }
         if traffic.reconnecting {
             veil(

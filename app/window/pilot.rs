@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
+use backswing_arena::draw::Camera;
 use backswing_arena::{Arena, Input, Status};
 use backswing_guest::{Frame, GuestEvent, GuestHandle, Pilot};
 
@@ -20,11 +21,10 @@ pub struct Person {
 
 impl Pilot<Arena> for Person {
     fn steer(&mut self, frame: &Frame<Arena>) -> Input {
-        let input = self
-            .controls
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .next_input(&frame.player);
+        let mut controls = self.controls.lock().unwrap_or_else(PoisonError::into_inner);
+        controls.camera = Camera::following(&frame.level, frame.player.pos);
+        let input = controls.next_input(&frame.player);
+        drop(controls);
         self.recordings.add_step(frame, &input);
         input
     }

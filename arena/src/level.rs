@@ -39,9 +39,9 @@ impl Level {
 
     /// Where a body of `radius` ends up when it tries to move by `way`. It slides along what stops it.
     pub(crate) fn slide(&self, from: Pos, way: Pos, radius: i32) -> Pos {
-        let mut pos = from;
+        let (mut pos, bounds) = (from, self.scene.bounds());
         for part in [Pos::new(way.x, 0), Pos::new(0, way.y)] {
-            pos = FLOOR.grown(-radius).nearest(pos + part);
+            pos = bounds.grown(-radius).nearest(pos + part);
             for pillar in self.pillars.iter().map(|pillar| pillar.grown(radius)) {
                 if pillar.contains(pos) {
                     match (part.x.signum(), part.y.signum()) {
@@ -65,8 +65,9 @@ impl Level {
             .filter_map(|pillar| pillar.entry(from, to))
             .min();
         // Seen from outside, leaving the floor is entering it.
-        let at_wall = (!FLOOR.contains(to)).then(|| {
-            FLOOR
+        let bounds = self.scene.bounds();
+        let at_wall = (!bounds.contains(to)).then(|| {
+            bounds
                 .entry(to, from)
                 .map_or(0, |back| from.distance(to) - back)
         });

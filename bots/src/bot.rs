@@ -1,8 +1,6 @@
 //! Each pattern, made of the moves in [`moves`](crate::moves).
 
-use backswing_arena::{
-    Angle, Arena, Attack, Dice, FLOOR, Input, REVIVE_RANGE, SWING_REACH, Walk, px,
-};
+use backswing_arena::{Angle, Arena, Attack, Dice, Input, REVIVE_RANGE, SWING_REACH, Walk, px};
 use backswing_guest::{Frame, Pilot};
 use backswing_shared::Pos;
 use rand::{RngExt, SeedableRng};
@@ -63,7 +61,9 @@ impl Bot {
 
     fn strafe(&mut self, frame: &Frame<Arena>) -> Input {
         let ahead = frame.player.pos + Pos::new(self.run * TURNING_ROOM, 0);
-        if !FLOOR.contains(ahead) || frame.level.stop(frame.player.pos, ahead).is_some() {
+        if !frame.level.scene.bounds().contains(ahead)
+            || frame.level.stop(frame.player.pos, ahead).is_some()
+        {
             self.run = -self.run;
         }
         let walk = Walk::new(self.run, 0);

@@ -2,7 +2,7 @@
 
 use backswing_shared::Entity;
 
-use super::{Area, DrawList, Frame, bodies, hud, scenery};
+use super::{Area, Camera, DrawList, Frame, bodies, hud, scenery};
 use crate::Look;
 
 /// More pillars than this are left undrawn, so that no level makes a frame slow.
@@ -23,17 +23,34 @@ impl Frame<'_> {
 
     /// The room and all that is in it.
     pub fn draw_fight(&self) -> DrawList {
-        let mut list = scenery::empty_room(self.effects.now());
+        let (mut list, camera) = (DrawList::default(), self.camera());
+        list.in_world(camera, |list| self.draw_world(list, camera));
+        list
+    }
+
+    /// The camera that follows the viewer.
+    pub fn camera(&self) -> Camera {
+        let me = self.entities.iter().find(|entity| self.is_me(entity.id));
+        me.map_or_else(Camera::default, |me| Camera::following(self.level, me.pos))
+    }
+
+    /// Adds all that `camera` shows, in the world's pixels.
+    pub fn draw_world(&self, list: &mut DrawList, camera: Camera) {
+        if self.level.scene.is_large() {
+            scenery::plain(list, self.level.scene.bounds(), camera);
+        } else {
+            scenery::room(list, self.effects.now());
+        }
         let mut standing = Vec::new();
         for &pillar in self.level.pillars.iter().take(MOST_PILLARS) {
-            if let Some(pillar) = scenery::footprint(pillar) {
-                scenery::pillar_shadow(&mut list, pillar);
+            if let Some(pillar) = scenery::footprint(pillar, camera) {
+                scenery::pillar_shadow(list, pillar);
                 standing.push((pillar.bottom(), Standing::Pillar(pillar)));
             }
         }
-        self.effects.draw_on_floor(&mut list, self.entities);
+        self.effects.draw_on_floor(list, self.entities, camera);
         for entity in self.entities {
-            bodies::draw_on_floor(&mut list, self, entity);
+            bodies::draw_on_floor(list, self, entity);
             if !entity.look.is_bullet() {
                 standing.push((bodies::feet(entity).y, Standing::Body(entity)));
             }
@@ -44,21 +61,20 @@ impl Frame<'_> {
         let ms = self.effects.now_ms();
         for (_, thing) in standing {
             match thing {
-                Standing::Pillar(pillar) => scenery::pillar(&mut list, pillar, ms),
-                Standing::Body(entity) => bodies::draw(&mut list, self, entity),
+                Standing::Pillar(pillar) => scenery::pillar(list, pillar, ms),
+                Standing::Body(entity) => bodies::draw(list, self, entity),
             }
         }
 
         for entity in self.entities {
-            bodies::draw_label(&mut list, self, entity);
+            bodies::draw_label(list, self, entity);
         }
-        self.effects.draw_in_air(&mut list, self.entities);
+        self.effects.draw_in_air(list, self.entities, camera);
         // Nothing may hide what has to be dodged.
         for entity in self.entities {
             if entity.look.is_bullet() {
-                bodies::draw(&mut list, self, entity);
+                bodies::draw(list, self, entity);
             }
         }
-        list
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use backswing_shared::{Decision, Entity, Id, Verdict};
 
 use super::flourish::{Flourish, blade_angle};
-use super::{DrawList, Point};
+use super::{Camera, DrawList, Point};
 use crate::creatures::points;
 use crate::{Angle, Event, Level, Look, Mood, Species};
 
@@ -214,18 +214,28 @@ impl Effects {
             })
     }
 
-    pub(super) fn draw_on_floor(&self, list: &mut DrawList, entities: &[Entity<Look>]) {
+    pub(super) fn draw_on_floor(
+        &self,
+        list: &mut DrawList,
+        entities: &[Entity<Look>],
+        camera: Camera,
+    ) {
         for (age, flourish) in self.with_ages() {
             if flourish.is_on_floor() {
-                flourish.draw(list, entities, age);
+                flourish.draw(list, entities, camera, age);
             }
         }
     }
 
-    pub(super) fn draw_in_air(&self, list: &mut DrawList, entities: &[Entity<Look>]) {
+    pub(super) fn draw_in_air(
+        &self,
+        list: &mut DrawList,
+        entities: &[Entity<Look>],
+        camera: Camera,
+    ) {
         for (age, flourish) in self.with_ages() {
             if !flourish.is_on_floor() {
-                flourish.draw(list, entities, age);
+                flourish.draw(list, entities, camera, age);
             }
         }
     }

@@ -3,9 +3,9 @@
 use backswing_shared::{Entity, Id, Pos};
 
 use super::art::things::{PUFF_FRAMES, SPARK_FRAMES};
-use super::geometry::scatter;
+use super::geometry::{LONGEST, scatter};
 use super::sprite::{Icon, Sprite};
-use super::{Area, Color, DrawList, HEIGHT, Point, Style, WIDTH, dots};
+use super::{Area, Camera, Color, DrawList, HEIGHT, Point, Style, WIDTH, dots};
 use crate::{Angle, BulletKind, Look, SWING_REACH, SWING_SPREAD, Species};
 
 /// A swing is judged in one step, so its blade crosses the arc almost as fast.
@@ -88,7 +88,7 @@ impl Flourish {
         matches!(self, Self::Stain { .. })
     }
 
-    pub fn draw(&self, list: &mut DrawList, entities: &[Entity<Look>], age: i32) {
+    pub fn draw(&self, list: &mut DrawList, entities: &[Entity<Look>], camera: Camera, age: i32) {
         let progress = age.min(self.lasts_ms() - 1) * DONE / self.lasts_ms();
         // Solid for the first half, and then fading.
         let alpha = (2 * (DONE - progress)).min(255) as u8;
@@ -179,7 +179,7 @@ impl Flourish {
                         [0, WIDTH - edge].map(|x| Area::new(x, edge, edge, HEIGHT - 2 * edge));
                     let ends = [0, HEIGHT - edge].map(|y| Area::new(0, y, WIDTH, edge));
                     for area in sides.into_iter().chain(ends) {
-                        list.fill(area, Color::RED.with_alpha(alpha / 6));
+                        list.fill(area.moved(camera.corner), Color::RED.with_alpha(alpha / 6));
                     }
                 }
             }
@@ -221,7 +221,7 @@ fn swing(list: &mut DrawList, at: Point, aim: Angle, age: i32, alpha: u8) {
 fn tracer(list: &mut DrawList, from: Point, to: Point, progress: i32) {
     const MUZZLE: i32 = 14;
     let way = Pos::new(to.x - from.x, to.y - from.y);
-    let (aim, length) = (Angle::of(way), way.length());
+    let (aim, length) = (Angle::of(way), way.length().min(LONGEST));
     let muzzle = MUZZLE.min(length);
     let tail = from.toward(
         aim,

@@ -17,11 +17,13 @@ pub const HEIGHT: i32 = ROOM.y / UNITS_PER_DOT;
 
 /// A host can send any position. Those further out than this are drawn as if they were here,
 /// which keeps every sum small and every loop short.
-const FAR: i32 = 2048;
+const FAR: i32 = 1 << 15;
+/// Likewise for a length.
+pub(super) const LONGEST: i32 = 2048;
 
 /// A length in the world's units, as pixels of the canvas.
 pub fn dots(units: i32) -> i32 {
-    units.div_euclid(UNITS_PER_DOT).clamp(-FAR, FAR)
+    units.div_euclid(UNITS_PER_DOT).clamp(-LONGEST, LONGEST)
 }
 
 /// A pixel of the canvas.
@@ -41,7 +43,8 @@ impl Point {
 
     /// The pixel that shows a place in the world.
     pub fn of(pos: Pos) -> Self {
-        Self::new(dots(pos.x), dots(pos.y))
+        let [x, y] = [pos.x, pos.y].map(|units| units.div_euclid(UNITS_PER_DOT).clamp(-FAR, FAR));
+        Self::new(x, y)
     }
 
     /// The point so far to the right and down.
@@ -120,6 +123,10 @@ impl Area {
         } else {
             Self::default()
         }
+    }
+
+    pub(super) const fn moved(self, by: Point) -> Self {
+        Self::new(self.x + by.x, self.y + by.y, self.w, self.h)
     }
 
     pub(super) fn contains(self, point: Point) -> bool {

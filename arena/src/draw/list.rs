@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::sheet::sheet;
 use super::sprite::Sprite;
-use super::{Area, Color, Point};
+use super::{Area, Camera, Color, Point};
 use crate::Angle;
 
 /// Everything in a picture, back to front. With the [`sheet`], it is all that a painter needs.
@@ -125,6 +125,23 @@ impl DrawList {
     /// What to paint, in order.
     pub fn marks(&self) -> &[Mark] {
         &self.0
+    }
+
+    /// Adds what `draw` does, in the world's pixels, as `camera` shows it.
+    pub fn in_world(&mut self, camera: Camera, draw: impl FnOnce(&mut Self)) {
+        let first = self.0.len();
+        draw(self);
+        let by = Point::new(-camera.corner.x, -camera.corner.y);
+        for mark in &mut self.0[first..] {
+            match mark {
+                Mark::Sprite { at, .. } | Mark::Arc { at, .. } => *at = at.moved(by.x, by.y),
+                Mark::Fill { area, .. } => *area = area.moved(by),
+                Mark::Line { from, to, .. } => {
+                    *from = from.moved(by.x, by.y);
+                    *to = to.moved(by.x, by.y);
+                }
+            }
+        }
     }
 
     /// Adds a rectangle.

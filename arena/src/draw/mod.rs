@@ -11,6 +11,7 @@ mod animation;
 mod art;
 mod bitmap;
 mod bodies;
+mod camera;
 mod canvas;
 mod color;
 mod compose;
@@ -29,6 +30,7 @@ mod sprite;
 mod tests;
 
 pub use bitmap::Bitmap;
+pub use camera::Camera;
 pub use canvas::Canvas;
 pub use color::Color;
 pub use effects::Effects;

@@ -8,7 +8,7 @@ use super::animation::cycle;
 use super::art::room::{BLOCK, TORCHES};
 use super::art::things::FLAME_FRAMES;
 use super::sprite::Sprite;
-use super::{Area, Color, DrawList, Point, Style, sheet};
+use super::{Area, Camera, Color, DrawList, Point, Style, sheet};
 
 /// How far above its footprint a pillar's top is drawn. Any more would hide a player behind it.
 const PILLAR_HEIGHT: i32 = 12;
@@ -18,16 +18,38 @@ const BRAZIER_ROOM: i32 = 24;
 /// The room with nothing in it but its torches, as they burn at `time`.
 pub fn empty_room(time: Duration) -> DrawList {
     let mut list = DrawList::default();
-    list.part(sheet().area(Sprite::Room), Point::default(), Style::PLAIN);
-    for torch in TORCHES {
-        fire(&mut list, torch, time.as_millis() as u64);
-    }
+    room(&mut list, time);
     list
 }
 
+pub(super) fn room(list: &mut DrawList, time: Duration) {
+    list.part(sheet().area(Sprite::Room), Point::default(), Style::PLAIN);
+    for torch in TORCHES {
+        fire(list, torch, time.as_millis() as u64);
+    }
+}
+
+/// Flagstones as far as `bounds`, and darkness beyond.
+pub(super) fn plain(list: &mut DrawList, bounds: Rect, camera: Camera) {
+    list.fill(camera.area(), Color::INK);
+    let (paving, shown) = (
+        sheet().area(Sprite::Paving),
+        Area::of(bounds).within(camera.area()),
+    );
+    let top = shown.y - shown.y.rem_euclid(paving.h);
+    let left = shown.x - shown.x.rem_euclid(paving.w);
+    for y in (top..shown.bottom()).step_by(paving.h as usize) {
+        for x in (left..shown.right()).step_by(paving.w as usize) {
+            let part = Area::new(x, y, paving.w, paving.h).within(shown);
+            let from = part.moved(Point::new(paving.x - x, paving.y - y));
+            list.part(from, Point::new(part.x, part.y), Style::PLAIN);
+        }
+    }
+}
+
 /// The floor that a pillar stands on, if any of it can be seen.
-pub(super) fn footprint(pillar: Rect) -> Option<Area> {
-    Some(Area::of(pillar).within(Area::CANVAS.grown(BLOCK))).filter(|area| area.w > 0)
+pub(super) fn footprint(pillar: Rect, camera: Camera) -> Option<Area> {
+    Some(Area::of(pillar).within(camera.area().grown(BLOCK))).filter(|area| area.w > 0)
 }
 
 pub(super) fn pillar_shadow(list: &mut DrawList, base: Area) {

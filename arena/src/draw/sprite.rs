@@ -6,6 +6,7 @@ use crate::{BulletKind, Species};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Sprite {
     Room,
+    Paving,
     PillarTop,
     PillarFront,
     Brazier,

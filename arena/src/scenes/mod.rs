@@ -10,6 +10,8 @@ use std::str::FromStr;
 use backswing_shared::{Pos, Rect};
 use serde::{Deserialize, Serialize};
 
+use crate::FLOOR;
+
 /// The largest swarm. It leaves room in a snapshot for the players.
 const MAX_SWARM: u16 = 3000;
 
@@ -46,6 +48,16 @@ impl Scene {
                 [360, 312, 408, 264, 456][seat as usize % 5],
             ),
         }
+    }
+
+    /// What the outer walls enclose.
+    pub fn bounds(self) -> Rect {
+        FLOOR
+    }
+
+    /// Whether it is larger than one screen, so that the camera follows the player.
+    pub fn is_large(self) -> bool {
+        self.bounds() != FLOOR
     }
 
     pub(crate) fn pillars(self) -> Vec<Rect> {

@@ -79,6 +79,7 @@ const LITTER_COUNT: i32 = 70;
 pub(super) fn pictures() -> Pictures {
     vec![
         (Sprite::Room, room()),
+        (Sprite::Paving, Bitmap::from_fn(144, 96, paving)),
         (Sprite::Brazier, strip(BRAZIER)[0].outlined(Color::INK)),
         (
             Sprite::PillarTop,
@@ -168,6 +169,11 @@ fn masonry(at: Point, w: i32, h: i32, [joint, face, edge]: Stone) -> Color {
         _ if grain == 1 => edge.with_alpha(80).over(face),
         _ => face,
     }
+}
+
+/// Bare flagstones, in a picture that can be laid side by side.
+fn paving(at: Point) -> Color {
+    masonry(at.moved(0, 32), 24, 16, FLAGS)
 }
 
 fn flagstones(at: Point, floor: Area) -> Color {
