@@ -22,8 +22,11 @@ pub struct Frame<G: Game> {
     pub events: Vec<G::Event>,
     /// Your own player's state after your latest step, for a health bar or a cooldown.
     pub player: G::Player,
-    /// The level.
+    /// The level of the floor that you are on.
     pub level: Arc<G::Level>,
+    /// Whether that level is still on its way, so that `level` is the last one that you had. Until
+    /// it comes, your steps do nothing and nothing threatens you. Draw a fade or a loading screen.
+    pub is_loading: bool,
     /// Every player's name.
     pub names: Arc<BTreeMap<Id, String>>,
     /// The number of your next step.
@@ -53,6 +56,9 @@ impl<G: Game> Frame<G> {
         record.newest = self.newest;
         record.buffer = self.buffer;
         record.me = Some(self.me.pos);
+        record.me_height = self.me.height;
+        record.me_heading = self.me.heading;
+        record.floor = self.me.floor;
         record.me_id = Some(self.me.id);
         record.me_look = GameValue::of(&self.me.look);
         record.drawn = Drawn::all::<G>(&self.view);

@@ -6,7 +6,8 @@
 
 use std::collections::VecDeque;
 
-use backswing_shared::internal::rules::{owned_entities, way_between};
+use backswing_shared::internal::interpolation::Transform;
+use backswing_shared::internal::rules::owned_entities;
 use backswing_shared::{Entity, Game, Id, Tick};
 
 /// The most ticks that a prompt step is held back. Anything later than this is a stall, which
@@ -38,8 +39,8 @@ impl<Look> Pose<Look> {
         shown.id = id;
         shown.owner = None;
         Self {
+            owned: owned_entities::<G>(id, shown.floor, player),
             player: shown,
-            owned: owned_entities::<G>(id, player),
         }
     }
 
@@ -59,11 +60,8 @@ impl<Look> Pose<Look> {
 }
 
 fn move_toward<Look>(entity: &mut Entity<Look>, next: &Entity<Look>, part: i64) {
-    let way = way_between(entity, next).scaled(part, STEP);
-    entity.pos += way;
-    if let Some(ride) = &mut entity.ride {
-        ride.offset += way;
-    }
+    let way = Transform::between(entity, next);
+    way.scaled(part, STEP).shift(entity);
 }
 
 pub(crate) struct Pacer<Look> {

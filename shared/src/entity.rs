@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Pos;
+use crate::{Heading, Pos};
 
 /// Names one entity for a whole match. It is never given to another.
 #[derive(
@@ -18,6 +18,27 @@ impl fmt::Display for Id {
     }
 }
 
+/// One part of a world, with its own level and its own entities: a storey, a room, an instance.
+///
+/// The game chooses the numbers. A player is on the floor that [`Game::show`](crate::Game::show)
+/// gives it, and its picture shows no other.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[doc(alias = "room", alias = "zone", alias = "map", alias = "instance")]
+pub struct Floor(pub u32);
+
+impl Floor {
+    /// Where everything is unless the game says otherwise. It starts with [`Game::level`](crate::Game::level).
+    pub const FIRST: Self = Self(0);
+}
+
+impl fmt::Display for Floor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 /// Something that guests draw: a player, a creature, a bullet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,12 +47,18 @@ pub struct Entity<Look> {
     pub id: Id,
     /// Where it is. Guests blend this between snapshots.
     pub pos: Pos,
+    /// How far above the ground plane it is, in units. Blended likewise.
+    pub height: i32,
+    /// The way that it faces. Blended likewise, the shorter way round.
+    pub heading: Heading,
+    /// The floor that it is on. A change of floor is a teleport.
+    pub floor: Floor,
     /// Changes whenever it jumps to another place, so that nothing slides across the gap.
     pub teleports: u8,
     /// The game's own description of it. Sent when it changes, and never blended.
     pub look: Look,
     /// What carries it. Every screen then draws it at that place on its own picture of the
-    /// parent, and uses `pos` only if there is no such parent.
+    /// parent, and uses `pos` and `height` only if there is no such parent.
     pub ride: Option<Ride>,
     /// The player whose [own thing](Owned) it is. The library sets this.
     pub owner: Option<Id>,
@@ -43,6 +70,9 @@ impl<Look> Entity<Look> {
         Self {
             id,
             pos,
+            height: 0,
+            heading: Heading(0),
+            floor: Floor::FIRST,
             teleports: 0,
             look,
             ride: None,
@@ -54,6 +84,24 @@ impl<Look> Entity<Look> {
     #[must_use]
     pub fn with_teleports(self, teleports: u8) -> Self {
         Self { teleports, ..self }
+    }
+
+    /// The same entity at a height, in units.
+    #[must_use]
+    pub fn with_height(self, height: i32) -> Self {
+        Self { height, ..self }
+    }
+
+    /// The same entity facing another way.
+    #[must_use]
+    pub fn with_heading(self, heading: Heading) -> Self {
+        Self { heading, ..self }
+    }
+
+    /// The same entity on a floor.
+    #[must_use]
+    pub fn on_floor(self, floor: Floor) -> Self {
+        Self { floor, ..self }
     }
 
     /// The same entity on a parent, or on none.
@@ -69,17 +117,6 @@ impl<Look> Entity<Look> {
     }
 }
 
-/// How far an entity moved by itself: on its parent, if it kept one. Nothing slides across a teleport.
-pub fn way_between<Look>(from: &Entity<Look>, to: &Entity<Look>) -> Pos {
-    match (from.ride, to.ride) {
-        _ if from.teleports != to.teleports => Pos::ZERO,
-        (Some(before), Some(after)) if before.parent == after.parent => {
-            after.offset - before.offset
-        }
-        _ => to.pos - from.pos,
-    }
-}
-
 /// A place on another entity, such as a moving platform. That one can't itself be riding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -89,20 +126,30 @@ pub struct Ride {
     pub parent: Id,
     /// From its position to the rider's.
     pub offset: Pos,
+    /// From its height to the rider's.
+    #[serde(default)]
+    pub height: i32,
 }
 
 impl Ride {
-    /// The place on `parent` that is now at `pos`.
+    /// The place on `parent` that is now at `pos`, at the parent's own height.
     pub fn on<Look>(parent: &Entity<Look>, pos: Pos) -> Self {
         Self {
             parent: parent.id,
             offset: pos - parent.pos,
+            height: 0,
         }
+    }
+
+    /// The same place, so many units above the parent.
+    #[must_use]
+    pub fn with_height(self, height: i32) -> Self {
+        Self { height, ..self }
     }
 }
 
 /// Something that lives in a player's state, and so is predicted with it: an arrow, a bomb, a
-/// crate that it carries.
+/// crate that it carries. It is on that player's floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Owned<Look> {
@@ -110,6 +157,10 @@ pub struct Owned<Look> {
     pub key: u32,
     /// Where it is.
     pub pos: Pos,
+    /// How far above the ground plane it is, in units.
+    pub height: i32,
+    /// The way that it faces.
+    pub heading: Heading,
     /// How it appears.
     pub look: Look,
     /// What carries it, as for an [`Entity`].
@@ -122,9 +173,23 @@ impl<Look> Owned<Look> {
         Self {
             key,
             pos,
+            height: 0,
+            heading: Heading(0),
             look,
             ride: None,
         }
+    }
+
+    /// The same thing at a height, in units.
+    #[must_use]
+    pub fn with_height(self, height: i32) -> Self {
+        Self { height, ..self }
+    }
+
+    /// The same thing facing another way.
+    #[must_use]
+    pub fn with_heading(self, heading: Heading) -> Self {
+        Self { heading, ..self }
     }
 
     /// The same thing on a parent, or on none.
@@ -138,10 +203,17 @@ impl<Look> Owned<Look> {
 pub(crate) const OWN_IDS: u32 = 1 << 31;
 
 /// A player's own things, in order of id. These ids are the owner's alone.
-pub fn owned_entities<G: crate::Game>(owner: Id, player: &G::Player) -> Vec<Entity<G::Look>> {
+pub fn owned_entities<G: crate::Game>(
+    owner: Id,
+    floor: Floor,
+    player: &G::Player,
+) -> Vec<Entity<G::Look>> {
     let mut entities = Vec::new();
     for thing in G::show_owned(player) {
         let mut entity = Entity::new(Id(OWN_IDS | thing.key), thing.pos, thing.look);
+        entity.height = thing.height;
+        entity.heading = thing.heading;
+        entity.floor = floor;
         entity.ride = thing.ride;
         entity.owner = Some(owner);
         entities.push(entity);

@@ -4,11 +4,12 @@
 pub mod interpolation {
     pub use crate::interpolation::pair::{MAX_EXTRAPOLATION, MAX_PAIR_TICKS, Pair};
     pub use crate::interpolation::smoothing::{MAX_SMOOTHED_OVERRUN, MAX_SMOOTHINGS, Smoothing};
-    pub use crate::interpolation::snapshot::{LINGER_TICKS, Snapshot, Track};
+    pub use crate::interpolation::snapshot::{LINGER_TICKS, LevelList, Snapshot, Track, Turnover};
     pub use crate::interpolation::speed_limit::SpeedLimit;
     pub use crate::interpolation::stamp::{KEPT_TICKS, Stamp, VIEW_GRAIN};
+    pub use crate::interpolation::transform::Transform;
     pub use crate::interpolation::view::{
-        newest_tick, view_between, view_of_stamp, view_with_moved,
+        levels_of_view, newest_tick, view_between, view_of_stamp, view_on_floor, view_with_moved,
     };
 }
 
@@ -47,10 +48,10 @@ pub mod rate_limit {
 
 /// Running a game's rules.
 pub mod rules {
-    pub use crate::entity::{owned_entities, way_between};
+    pub use crate::entity::owned_entities;
     pub use crate::prediction::pending_hits::PendingHits;
     pub use crate::prediction::step::{Attacks, StepPlay};
-    pub use crate::world::{HostAccess, Outgoing};
+    pub use crate::world::{Audience, HostAccess, Numbered, Outgoing, Survey};
 }
 
 /// Acting on the settings.

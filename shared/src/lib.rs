@@ -8,6 +8,7 @@
 //! | Write a game | [`Game`], [`World`], [`Entity`], [`Pos`] |
 //! | Predict doors, platforms, arrows and kills | [`StepContext`], [`Ride`], [`Owned`], [`Effect`] |
 //! | Decide a hit, with lag compensation | [`Decision::nearest`], [`Shape`], [`Target`], [`View`] |
+//! | Make a world larger than a screen | [`Sight`], [`Floor`], [`World::set_level`], [`Transition`] |
 //! | Invite a guest | [`Identity`], [`Invite`] |
 //! | Read a hit log | [`read_lines`], [`HitRecord`] |
 //! | Run it | The crates `backswing-host`, `backswing-guest` and `backswing-sim` |
@@ -19,6 +20,7 @@ mod entity;
 mod example_game;
 mod game;
 mod geometry;
+mod heading;
 mod hit;
 mod interpolation;
 mod invite;
@@ -30,6 +32,7 @@ mod prediction;
 mod quic;
 mod records;
 mod settings;
+mod sight;
 mod test_switches;
 mod text;
 mod time;
@@ -37,14 +40,16 @@ mod token_bucket;
 mod wire;
 mod world;
 
-pub use entity::{Entity, Id, Owned, Ride};
+pub use entity::{Entity, Floor, Id, Owned, Ride};
 pub use game::{
     Data, Departure, Effect, Game, JoinRequest, Judged, LeaveCause, Moment, PendingHit, StepContext,
 };
 pub use geometry::{Pos, Rect, UNITS_PER_PX};
+pub use heading::Heading;
 pub use hit::{Body, Decision, DecisionData, Shape, Target, Verdict};
+pub use interpolation::changes::{Move, Transition};
 pub use interpolation::snapshot::MAX_ENTITIES;
-pub use interpolation::view::{Move, View};
+pub use interpolation::view::View;
 pub use invite::{Address, Invite, InviteError};
 #[cfg(not(target_family = "wasm"))]
 pub use io::{
@@ -57,6 +62,7 @@ pub use records::{CorrectionRecord, Drawn, FrameRecord, GameValue, HitRecord, Ru
 pub use settings::{
     DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, SettingError, Tuning,
 };
+pub use sight::{Sight, Viewer};
 pub use time::{DurationError, HostTime, Span, Step, TICKS_PER_SECOND, Tick, parse_duration};
 pub use wire::{Channel, Denial, Goodbye, Ruling, TooLarge};
 pub use world::World;

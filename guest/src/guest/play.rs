@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use backswing_shared::internal::interpolation::{SpeedLimit, Stamp, view_of_stamp};
+use backswing_shared::internal::interpolation::{SpeedLimit, Stamp, Transform, view_of_stamp};
 use backswing_shared::internal::test_switches::Technique;
 use backswing_shared::internal::wire::{SnapshotHead, StampedInput, Trouble};
 use backswing_shared::{
@@ -272,9 +272,11 @@ impl<G: Game> Play<G> {
             .compare(head.next_step, head.player, trouble.owned_until);
         out.figures.steps_confirmed = self.predictor.first_unconfirmed().0.into();
         if !was_right {
-            record.moved = self.correct(now);
+            let Transform { pos, height, .. } = self.correct(now);
+            record.moved = pos;
             out.figures.corrections += 1;
-            let is_visible = record.moved.dot(record.moved) > VISIBLE_CORRECTION.pow(2);
+            let squared = pos.dot(pos).saturating_add(i64::from(height).pow(2));
+            let is_visible = squared > VISIBLE_CORRECTION.pow(2);
             out.figures.visible_corrections += u64::from(is_visible);
         }
         // A dropped step may leave the state as predicted, and still have lost an attack.
@@ -284,7 +286,7 @@ impl<G: Game> Play<G> {
     }
 
     /// Takes the host's word for our player, and gives how far that moved it.
-    fn correct(&mut self, now: Span) -> Pos {
+    fn correct(&mut self, now: Span) -> Transform {
         let id = self.replica.id;
         let before = G::show(id, self.predictor.predicted());
         if self.options.prediction != Prediction::Only {
@@ -354,6 +356,7 @@ impl<G: Game> Play<G> {
             view,
             events: Vec::new(),
             player: player.clone(),
+            is_loading: false,
             level: self.replica.level.clone(),
             names: self.replica.names.clone(),
             step: self.next_step(),

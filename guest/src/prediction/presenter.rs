@@ -1,8 +1,9 @@
 //! Drawing the predicted player and its things: between steps, on whatever they ride, and with
 //! error smoothing after a correction.
 
-use backswing_shared::internal::rules::{owned_entities, way_between};
-use backswing_shared::{Entity, Game, Id, Pos, Span, View};
+use backswing_shared::internal::interpolation::Transform;
+use backswing_shared::internal::rules::owned_entities;
+use backswing_shared::{Entity, Game, Id, Span, View};
 
 /// How long a correction takes to fade from the picture.
 const SMOOTHING_TIME: Span = Span::ms(100);
@@ -15,9 +16,10 @@ pub(crate) struct Pose<Look> {
 
 impl<Look> Pose<Look> {
     pub fn of<G: Game<Look = Look>>(id: Id, player: &G::Player) -> Self {
+        let me = G::show(id, player);
         Self {
-            me: G::show(id, player),
-            owned: owned_entities::<G>(id, player),
+            owned: owned_entities::<G>(id, me.floor, player),
+            me,
         }
     }
 }
@@ -25,21 +27,21 @@ impl<Look> Pose<Look> {
 #[derive(Default)]
 pub(crate) struct Presenter {
     /// How far the last step moved the player, and each of its things.
-    stride: Pos,
-    owned_strides: Vec<(Id, Pos)>,
+    stride: Transform,
+    owned_strides: Vec<(Id, Transform)>,
     /// What was left to fade of the corrections so far, at the time of the latest.
-    error: Pos,
+    error: Transform,
     corrected_at: Span,
 }
 
 impl Presenter {
     pub fn handle_step<Look>(&mut self, before: &Pose<Look>, after: &Pose<Look>) {
-        self.stride = way_between(&before.me, &after.me);
+        self.stride = Transform::between(&before.me, &after.me);
         self.owned_strides.clear();
         for thing in &after.owned {
             if let Some(earlier) = before.owned.iter().find(|earlier| earlier.id == thing.id) {
                 self.owned_strides
-                    .push((thing.id, way_between(earlier, thing)));
+                    .push((thing.id, Transform::between(earlier, thing)));
             }
         }
     }
@@ -50,14 +52,14 @@ impl Presenter {
         now: Span,
         before: &Entity<Look>,
         after: &Entity<Look>,
-    ) -> Pos {
-        let moved = if before.teleports == after.teleports {
-            let moved = way_between(before, after);
+    ) -> Transform {
+        let moved = if (before.teleports, before.floor) == (after.teleports, after.floor) {
+            let moved = Transform::between(before, after);
             self.error = self.error_left(now) - moved;
             moved
         } else {
-            self.error = Pos::ZERO;
-            after.pos - before.pos
+            self.error = Transform::ZERO;
+            Transform::of(after) - Transform::of(before)
         };
         self.corrected_at = now;
         moved
@@ -70,20 +72,17 @@ impl Presenter {
         now: Span,
         (part, whole): (Span, Span),
     ) {
-        let still_to_go =
-            |stride: Pos| stride.scaled((whole - part).as_micros(), whole.as_micros());
-        shift(
-            &mut pose.me,
-            self.error_left(now) - still_to_go(self.stride),
-        );
+        let back_along =
+            |stride: Transform| stride.scaled((part - whole).as_micros(), whole.as_micros());
+        (self.error_left(now) + back_along(self.stride)).shift(&mut pose.me);
         for thing in &mut pose.owned {
             if let Some(&(_, stride)) = self.owned_strides.iter().find(|(id, _)| *id == thing.id) {
-                shift(thing, -still_to_go(stride));
+                back_along(stride).shift(thing);
             }
         }
     }
 
-    fn error_left(&self, now: Span) -> Pos {
+    fn error_left(&self, now: Span) -> Transform {
         let left = (self.corrected_at + SMOOTHING_TIME - now).clamp(Span::ZERO, SMOOTHING_TIME);
         self.error
             .scaled(left.as_micros(), SMOOTHING_TIME.as_micros())
@@ -95,12 +94,6 @@ impl Presenter {
 pub(crate) fn place_on_parents<Look: Clone>(pose: &mut Pose<Look>, view: &View<Look>) {
     for entity in std::iter::once(&mut pose.me).chain(&mut pose.owned) {
         entity.pos = view.carry(entity.pos, entity.ride);
-    }
-}
-
-fn shift<Look>(entity: &mut Entity<Look>, by: Pos) {
-    entity.pos += by;
-    if let Some(ride) = &mut entity.ride {
-        ride.offset += by;
+        entity.height = view.carry_height(entity.height, entity.ride);
     }
 }

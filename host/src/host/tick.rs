@@ -73,7 +73,7 @@ impl<G: Game> Host<G> {
         let mut unsent = 0;
         for outgoing in self.world.take_outbox() {
             let (to, message) = match outgoing {
-                Outgoing::Event(event) => (None, ToGuest::<G>::Event(tick, event)),
+                Outgoing::Event(_, event) => (None, ToGuest::<G>::Event(tick, event)),
                 Outgoing::Message(to, message) => (to, ToGuest::Game(message)),
             };
             let mut peers = Vec::new();

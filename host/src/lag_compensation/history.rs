@@ -36,7 +36,7 @@ impl<Look: Clone> History<Look> {
     ) {
         world.share_owned(&mut shown);
         let snapshot = Arc::new(world.capture(&self.present, &shown));
-        world.forget_removed();
+        world.finish_snapshot();
         self.shown = shown;
         self.preview = OnceLock::new();
         self.past

@@ -5,10 +5,10 @@
 
 use std::collections::VecDeque;
 
-use backswing_shared::internal::interpolation::view_with_moved;
+use backswing_shared::internal::interpolation::{Transform, view_with_moved};
 use backswing_shared::internal::rules::StepPlay;
 use backswing_shared::{
-    Decision, Game, HitRecord, HostTime, Id, Pos, Ruled, Span, Verdict, View, World,
+    Decision, Game, HitRecord, HostTime, Id, Ruled, Span, Verdict, View, World,
 };
 
 use super::rewind::{Judgement, counterpart};
@@ -20,14 +20,14 @@ const TRAIL_STEPS: usize = 120;
 
 /// Where a player's own steps put it, and when it made them.
 #[derive(Default)]
-pub(crate) struct Trail(VecDeque<(HostTime, Pos)>);
+pub(crate) struct Trail(VecDeque<(HostTime, Transform)>);
 
 impl Trail {
-    pub fn push(&mut self, made_at: HostTime, pos: Pos) {
+    pub fn push(&mut self, made_at: HostTime, at: Transform) {
         if self.0.len() == TRAIL_STEPS {
             self.0.pop_front();
         }
-        self.0.push_back((made_at, pos));
+        self.0.push_back((made_at, at));
     }
 
     fn reaches(&self, instant: HostTime) -> bool {
@@ -36,11 +36,11 @@ impl Trail {
             .is_some_and(|&(made_at, _)| made_at >= instant)
     }
 
-    fn at(&self, instant: HostTime) -> Option<Pos> {
+    fn at(&self, instant: HostTime) -> Option<Transform> {
         self.0
             .iter()
             .rfind(|&&(made_at, _)| made_at <= instant)
-            .map(|&(_, pos)| pos)
+            .map(|&(_, at)| at)
     }
 }
 
@@ -104,13 +104,13 @@ impl<G: Game> Held<G> {
         trail: Option<&Trail>,
     ) -> (Judgement<G::Look>, G::Input) {
         let record = &mut self.judgement.record;
-        if let Some(pos) = trail.and_then(|trail| trail.at(self.made_at)) {
+        if let Some(truth) = trail.and_then(|trail| trail.at(self.made_at)) {
             let play = StepPlay::<G> {
                 level: world.level(),
                 step: record.step,
                 input: &self.input,
                 moves_in: &self.moves_in,
-                judged_in: &view_with_moved(self.judgement.view.clone(), self.target, pos),
+                judged_in: &view_with_moved(self.judgement.view.clone(), self.target, truth),
                 moves_owned: self.moves_owned,
             };
             let again = play.play(&mut self.before).decisions;
@@ -118,12 +118,8 @@ impl<G: Game> Held<G> {
                 record.decision = decision.clone();
             } else {
                 // The game reports only what it hits, so its own geometry must say by how much it missed.
-                let by = pos
-                    - self
-                        .judgement
-                        .view
-                        .get(self.target)
-                        .map_or(pos, |drawn| drawn.pos);
+                let drawn = self.judgement.view.get(self.target);
+                let by = truth.pos - drawn.map_or(truth.pos, |drawn| drawn.pos);
                 record.decision.target_pos = record.decision.target_pos.map(|drawn| drawn + by);
                 record.decision = record.decision.judged_again();
             }

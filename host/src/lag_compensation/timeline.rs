@@ -1,5 +1,6 @@
 //! One player's own time, as the host follows it: step by step, and while no steps come.
 
+use backswing_shared::internal::interpolation::Transform;
 use backswing_shared::internal::rules::{Attacks, StepPlay};
 use backswing_shared::internal::wire::{JudgedIn, Settlement};
 use backswing_shared::{
@@ -126,8 +127,10 @@ impl<G: Game> Timeline<G> {
             }
         }
         if step.stamp.is_ok() {
-            self.trail
-                .push(step.made_at, G::show(rewind.id, &played.player).pos);
+            self.trail.push(
+                step.made_at,
+                Transform::of(&G::show(rewind.id, &played.player)),
+            );
         }
         if options.dodge_rule == DodgeRule::Seen {
             let threats =

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 pub use self::context::{
     Departure, Effect, JoinRequest, Judged, LeaveCause, Moment, PendingHit, StepContext,
 };
-use crate::{Decision, Entity, HostTime, Id, Owned, View, World};
+use crate::{Decision, Entity, HostTime, Id, Owned, Sight, View, Viewer, World};
 
 /// A game, as the netcode sees it. Write the few required methods, and the others as you need them.
 ///
@@ -45,7 +45,7 @@ pub trait Game: Sized + Send + 'static {
     /// A host admits only guests that give the same name.
     const NAME: &'static str;
 
-    /// What doesn't change during a match, such as walls. Guests get it when they join.
+    /// What seldom changes, such as walls. Each [floor](crate::Floor) can have its own.
     type Level: Data;
     /// What a player does in one step. Keep it small: each is sent several times.
     /// A guest can send any value of it, so [`step`](Self::step) must set the limits.
@@ -81,7 +81,8 @@ pub trait Game: Sized + Send + 'static {
         Vec::new()
     }
 
-    /// How a player appears to everyone.
+    /// How a player appears to everyone. This also says which floor it is on: a step that changes
+    /// that ends there, and the next one has the new floor's level and view.
     fn show(id: Id, player: &Self::Player) -> Entity<Self::Look>;
 
     /// How the things in a player's state appear: its arrows, its bombs, the crate that it carries.
@@ -148,7 +149,8 @@ pub trait Game: Sized + Send + 'static {
         None
     }
 
-    /// The level of this match. Asked once, when the host starts.
+    /// The level of the first floor. Asked once, when the host starts.
+    /// [`World::set_level`] changes it, and gives other floors theirs.
     fn level(&self) -> Self::Level;
 
     /// Makes the player for a new guest. The world doesn't hold it yet, but can send to it.
@@ -197,6 +199,31 @@ pub trait Game: Sized + Send + 'static {
     /// Moves everything but the players on by a sixtieth of a second. It isn't called in a
     /// [pause](World::pause).
     fn tick(&mut self, _world: &mut World<Self>) {}
+
+    /// The part of the world that a player's guest is sent. Asked in every tick.
+    ///
+    /// With none, it gets every entity of its floor in every snapshot, and there may be at most
+    /// [`MAX_ENTITIES`](crate::MAX_ENTITIES) of those.
+    fn sight(&self, _viewer: &Viewer<Self>) -> Option<Sight> {
+        None
+    }
+
+    /// Whether a guest may know of an entity that is in its [sight](Self::sight): fog of war,
+    /// private loot. Asked of each in every tick, so keep it cheap.
+    #[doc(alias = "fog of war")]
+    fn can_see(&self, _viewer: &Viewer<Self>, _entity: &Entity<Self::Look>) -> bool {
+        true
+    }
+
+    /// Which entities a guest gets, when its [sight](Self::sight) holds more than its link or a
+    /// snapshot can carry. The highest go, and the rest are out of its sight.
+    fn priority(&self, viewer: &Viewer<Self>, entity: &Entity<Self::Look>) -> i32 {
+        if entity.floor == viewer.floor {
+            -viewer.pos.distance(entity.pos)
+        } else {
+            i32::MIN
+        }
+    }
 
     /// Takes a message from a guest.
     fn receive(&mut self, _world: &mut World<Self>, _from: Id, _message: Self::Message) {}

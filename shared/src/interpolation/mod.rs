@@ -4,9 +4,11 @@
 //! [`smoothing`] hides the error when a pair was extrapolated wrongly. A [`stamp`] names the pair
 //! and the smoothings, and a [`view`] is the picture that they make.
 
+pub(crate) mod changes;
 pub(crate) mod pair;
 pub(crate) mod smoothing;
 pub(crate) mod snapshot;
 pub(crate) mod speed_limit;
 pub(crate) mod stamp;
+pub(crate) mod transform;
 pub(crate) mod view;

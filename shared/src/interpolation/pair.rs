@@ -5,12 +5,13 @@
 //! and blends the two. If the next one is late, it carries the same line on for a while.
 //!
 //! With x = 0 at 0 ms and x = 60 at 100 ms, an entity is drawn at 30 at 50 ms, and at 120 at
-//! 200 ms. From 250 ms it holds at 150.
+//! 200 ms. From 250 ms it holds at 150. Height and heading go the same way.
 
 use std::sync::Arc;
 
 use super::snapshot::{Snapshot, Track};
-use crate::{HostTime, Id, Pos, Span, Tick};
+use super::transform::Transform;
+use crate::{Heading, HostTime, Id, Span, Tick};
 
 /// How far past its newest snapshot an entity keeps moving. After that it holds.
 pub const MAX_EXTRAPOLATION: Span = Span::ms(150);
@@ -73,7 +74,7 @@ impl<Look: Clone> Blend<Look> {
         old: Option<&'a Track<Look>>,
         new: &'a Track<Look>,
         progress: Progress,
-    ) -> Option<(Pos, &'a Track<Look>)> {
+    ) -> Option<(Transform, &'a Track<Look>)> {
         let Progress {
             time,
             elapsed,
@@ -86,13 +87,14 @@ impl<Look: Clone> Blend<Look> {
                     && new.ended.is_none()
                     && old.parent.or(new.parent).is_none() =>
             {
-                let pos = old.pos + (new.pos - old.pos).scaled(elapsed, length);
-                Some((pos, if elapsed < length { old } else { new }))
+                let at = old.at + (new.at - old.at).scaled(elapsed, length);
+                Some((at, if elapsed < length { old } else { new }))
             }
             _ => self.place_track(old, new, time),
         }
     }
-    pub fn place(&self, id: Id, time: HostTime) -> Option<(Pos, &Track<Look>)> {
+
+    pub fn place(&self, id: Id, time: HostTime) -> Option<(Transform, &Track<Look>)> {
         self.place_track(self.from.track(id), self.to.track(id)?, time)
     }
 
@@ -102,7 +104,7 @@ impl<Look: Clone> Blend<Look> {
         old: Option<&'a Track<Look>>,
         new: &'a Track<Look>,
         time: HostTime,
-    ) -> Option<(Pos, &'a Track<Look>)> {
+    ) -> Option<(Transform, &'a Track<Look>)> {
         // It stays for the length of its last tick, so that one frame shows where it ended.
         if new.ended.is_some_and(|ended| time >= ended.plus(1).time()) {
             return None;
@@ -111,25 +113,31 @@ impl<Look: Clone> Blend<Look> {
         if leg.start.parent.is_some() || leg.end.parent.is_some() {
             self.put_on_parents(&mut leg, time);
         }
-        Some((leg.position_at(time), leg.looks_like))
+        Some((leg.transform_at(time), leg.looks_like))
     }
 
     /// What the positions of a parent's riders count from. It outlasts the parent's removal.
-    pub fn anchor(&self, parent: Option<Id>, time: HostTime) -> Pos {
+    pub fn anchor(&self, parent: Option<Id>, time: HostTime) -> Transform {
         let Some(parent) = parent else {
-            return Pos::ZERO;
+            return Transform::ZERO;
         };
         let old = self.from.track(parent);
-        let Some(new) = self.to.track(parent) else {
-            return old.map_or(Pos::ZERO, |old| old.pos);
+        let at = match self.to.track(parent) {
+            Some(new) => self
+                .leg(old, new, time)
+                .map_or(new.origin, |leg| leg.transform_at(time)),
+            None => old.map_or(Transform::ZERO, |old| old.at),
         };
-        self.leg(old, new, time)
-            .map_or(new.origin, |leg| leg.position_at(time))
+        // A rider faces its own way.
+        Transform {
+            heading: Heading(0),
+            ..at
+        }
     }
 
     fn put_on_parents(&self, leg: &mut Leg<Look>, time: HostTime) {
-        leg.start.pos += self.anchor(leg.start.parent, time);
-        leg.end.pos += self.anchor(leg.end.parent, time);
+        leg.start.at += self.anchor(leg.start.parent, time);
+        leg.end.at += self.anchor(leg.end.parent, time);
         if leg.start.parent != leg.end.parent {
             // Getting on or off closes a gap between two pictures, which is no velocity.
             leg.furthest = leg.end.time;
@@ -159,7 +167,7 @@ impl<Look: Clone> Blend<Look> {
         let start = match unbroken {
             Some(old) => Point::of(old, self.from.tick.time()),
             None => Point {
-                pos: new.origin,
+                at: new.origin,
                 ..Point::of(new, new.since.time())
             },
         };
@@ -193,21 +201,21 @@ struct Leg<'a, Look> {
 
 impl<Look> Leg<'_, Look> {
     #[inline]
-    fn position_at(&self, time: HostTime) -> Pos {
+    fn transform_at(&self, time: HostTime) -> Transform {
         let Self { start, end, .. } = self;
         if start.time >= end.time {
-            return end.pos;
+            return end.at;
         }
         let elapsed = time.clamp(start.time, self.furthest) - start.time;
         let length = end.time - start.time;
-        start.pos + (end.pos - start.pos).scaled(elapsed.as_micros(), length.as_micros())
+        start.at + (end.at - start.at).scaled(elapsed.as_micros(), length.as_micros())
     }
 }
 
 #[derive(Clone, Copy)]
 struct Point {
     time: HostTime,
-    pos: Pos,
+    at: Transform,
     parent: Option<Id>,
 }
 
@@ -215,7 +223,7 @@ impl Point {
     fn of<Look>(track: &Track<Look>, time: HostTime) -> Self {
         Self {
             time,
-            pos: track.pos,
+            at: track.at,
             parent: track.parent,
         }
     }

@@ -8,7 +8,8 @@
 //! 150 ms: halfway through, with the entity at -45, it is drawn at 15.
 
 use super::pair::{Blend, MAX_EXTRAPOLATION, Pair};
-use crate::{HostTime, Id, Pos, Span, Tick};
+use super::transform::Transform;
+use crate::{HostTime, Id, Span, Tick};
 
 /// A picture that has been past its snapshots for longer than this snaps back.
 pub const MAX_SMOOTHED_OVERRUN: Span = Span::ms(1150);
@@ -68,7 +69,7 @@ pub(crate) struct Offsets<Look> {
 
 impl<Look: Clone> Offsets<Look> {
     /// What is left of the error of an entity whose path has been unbroken `since` then.
-    pub fn of(&self, id: Id, since: Tick) -> Option<Pos> {
+    pub fn of(&self, id: Id, since: Tick) -> Option<Transform> {
         let (drawn, drawn_track) = self.left.place(id, self.at)?;
         let (actual, actual_track) = self.onto.place(id, self.at)?;
         if drawn_track.since != since || actual_track.since != since {

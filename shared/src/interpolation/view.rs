@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::pair::{Blend, Pair, Progress};
 use super::smoothing::Offsets;
-use super::snapshot::{Snapshot, Track};
+use super::snapshot::{LevelList, Snapshot, Track};
 use super::stamp::Stamp;
-use crate::{Entity, HostTime, Id, Pos, Ride, Tick};
+use super::transform::Transform;
+use crate::{Entity, Floor, HostTime, Id, Pos, Ride, Tick};
 
 /// The looks that stand in for the snapshots' own. An entity with none is left out.
 pub(crate) type Overlay<Look> = BTreeMap<Id, Option<Look>>;
 
-/// Everyone else, as one player's screen shows them at one moment.
+/// Everyone else on one player's floor, as its screen shows them at one moment.
 ///
 /// It includes the [predicted effects](crate::Game::predict_hit) of that player's own hits.
 /// Entities are placed only when asked for, so a view costs little until it is read.
@@ -21,10 +22,12 @@ pub(crate) type Overlay<Look> = BTreeMap<Id, Option<Look>>;
 pub struct View<Look> {
     progress: Progress,
     viewer: Option<Id>,
-    pair: Blend<Look>,
+    /// The host's own pictures have none, and show every floor.
+    floor: Option<Floor>,
+    pub(super) pair: Blend<Look>,
     smoothings: Vec<Offsets<Look>>,
     /// A position that stands in for the snapshots' own.
-    moved: Option<(Id, Pos)>,
+    moved: Option<(Id, Transform)>,
     overlay: Option<Arc<Overlay<Look>>>,
 }
 
@@ -45,11 +48,12 @@ impl<Look: Clone> View<Look> {
     /// Whether the match is [paused](crate::World::pause) at that moment. A step in such a view
     /// does nothing.
     pub fn is_paused(&self) -> bool {
-        if self.time() < self.pair.to.tick.time() {
-            self.pair.from.is_paused
-        } else {
-            self.pair.to.is_paused
-        }
+        self.snapshot_in_force().is_paused
+    }
+
+    /// The floor that it shows.
+    pub fn floor(&self) -> Floor {
+        self.floor.unwrap_or_default()
     }
 
     /// Every entity but the viewer's own player and things, in order of id.
@@ -88,41 +92,11 @@ impl<Look: Clone> View<Look> {
             .map_or(pos, |parent| parent.pos + ride.offset)
     }
 
-    /// How each `wanted` entity moved from an `earlier` view to this one. It includes those that
-    /// spawned or ended between them, so none passes unjudged.
-    pub fn moves_since<'a>(
-        &'a self,
-        earlier: &'a Self,
-        wanted: impl Fn(&Look) -> bool,
-    ) -> impl Iterator<Item = Move<'a, Look>> {
-        let mut old = self.pair.from.tracks_in_order();
-        let mut earlier_old = earlier.pair.from.tracks_in_order();
-        let mut earlier_new = earlier.pair.to.tracks_in_order();
-        let tracks = self.pair.to.tracks.iter();
-        tracks
-            .filter(move |track| wanted(&track.look))
-            .filter_map(move |track| {
-                let before =
-                    earlier_new(track.id).and_then(|new| earlier.place(earlier_old(new.id), new));
-                let has_spawned = track.since.time() > earlier.time();
-                let spawned_at =
-                    has_spawned.then(|| track.origin + self.pair.anchor(track.parent, self.time()));
-                let entity = match self.place(old(track.id), track) {
-                    Some(entity) => entity,
-                    None => {
-                        let start = before.map(|before| before.pos).or(spawned_at)?;
-                        self.where_it_ended(track)
-                            .filter(|last| last.pos != start)?
-                    }
-                };
-                let before = before.filter(|before| before.teleports == entity.teleports);
-                let from = before.map(|before| before.pos).or(spawned_at);
-                Some(Move {
-                    entity,
-                    from: from.unwrap_or(entity.pos),
-                    is_new: before.is_none(),
-                })
-            })
+    /// The same for its height.
+    pub fn carry_height(&self, height: i32, ride: Option<Ride>) -> i32 {
+        let Some(ride) = ride else { return height };
+        self.get(ride.parent)
+            .map_or(height, |parent| parent.height.saturating_add(ride.height))
     }
 
     /// The track that an entity's look is drawn from, and the tick of its snapshot.
@@ -142,36 +116,44 @@ impl<Look: Clone> View<Look> {
         self
     }
 
-    fn place<'a>(
+    /// The snapshot that says what isn't blended.
+    fn snapshot_in_force(&self) -> &Snapshot<Look> {
+        if self.time() < self.pair.to.tick.time() {
+            &self.pair.from
+        } else {
+            &self.pair.to
+        }
+    }
+
+    pub(super) fn place<'a>(
         &'a self,
         old: Option<&'a Track<Look>>,
         new: &'a Track<Look>,
     ) -> Option<Entity<&'a Look>> {
         let (unsmoothed, track) = self.pair.interpolate(old, new, self.progress)?;
         let mut entity = self.entity_at(track, unsmoothed)?;
+        let mut at = unsmoothed;
         for offsets in &self.smoothings {
-            entity.pos += offsets.of(track.id, track.since).unwrap_or_default();
+            at += offsets.of(track.id, track.since).unwrap_or_default();
         }
         if let Some((id, moved)) = self.moved
             && id == track.id
         {
-            entity.pos = moved;
+            at = moved;
         }
+        (entity.pos, entity.height, entity.heading) = (at.pos, at.height, at.heading);
         Some(entity)
     }
 
-    fn where_it_ended<'a>(&'a self, track: &'a Track<Look>) -> Option<Entity<&'a Look>> {
-        if track.ended?.time() > self.time() {
+    #[inline]
+    pub(super) fn entity_at<'a>(
+        &'a self,
+        track: &'a Track<Look>,
+        at: Transform,
+    ) -> Option<Entity<&'a Look>> {
+        if self.floor.is_some_and(|floor| floor != track.floor) {
             return None;
         }
-        self.entity_at(
-            track,
-            track.pos + self.pair.anchor(track.parent, self.time()),
-        )
-    }
-
-    #[inline]
-    fn entity_at<'a>(&'a self, track: &'a Track<Look>, pos: Pos) -> Option<Entity<&'a Look>> {
         // The viewer draws these from its own prediction.
         if self.viewer == Some(track.owner.unwrap_or(track.id)) {
             return None;
@@ -180,13 +162,20 @@ impl<Look: Clone> View<Look> {
             Some(predicted) => predicted.as_ref()?,
             None => &track.look,
         };
-        let ride = track.parent.map(|parent| Ride {
-            parent,
-            offset: pos - self.pair.anchor(track.parent, self.time()),
+        let ride = track.parent.map(|parent| {
+            let on_parent = at - self.pair.anchor(track.parent, self.time());
+            Ride {
+                parent,
+                offset: on_parent.pos,
+                height: on_parent.height,
+            }
         });
         Some(Entity {
             id: track.id,
-            pos,
+            pos: at.pos,
+            height: at.height,
+            heading: at.heading,
+            floor: track.floor,
             teleports: track.teleports,
             look,
             ride,
@@ -195,21 +184,9 @@ impl<Look: Clone> View<Look> {
     }
 
     #[inline]
-    fn predicted_look(&self, id: Id) -> Option<&Option<Look>> {
+    pub(super) fn predicted_look(&self, id: Id) -> Option<&Option<Look>> {
         self.overlay.as_ref()?.get(&id)
     }
-}
-
-/// One entity's way from one view to a later one.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Move<'a, Look> {
-    /// The entity in the later view, or where it ended.
-    pub entity: Entity<&'a Look>,
-    /// Where it was in the earlier view, or where it has appeared since.
-    pub from: Pos,
-    /// Whether it has appeared or teleported since.
-    pub is_new: bool,
 }
 
 /// The picture that `stamp` names, or nothing if `find` lacks one of its snapshots.
@@ -239,6 +216,7 @@ pub fn view_of_stamp<'a, Look: 'a>(
         viewer: Some(viewer),
         pair,
         smoothings: offsets.collect::<Option<_>>()?,
+        floor: None,
         moved: None,
         overlay: None,
     })
@@ -257,6 +235,7 @@ pub fn view_between<Look>(
         viewer,
         pair,
         smoothings: Vec::new(),
+        floor: None,
         moved: None,
         overlay: None,
     }
@@ -267,9 +246,20 @@ pub fn newest_tick<Look>(view: &View<Look>) -> Tick {
     view.pair.to.tick
 }
 
+/// The levels that a step in this picture may use.
+pub fn levels_of_view<Look: Clone>(view: &View<Look>) -> &LevelList {
+    &view.snapshot_in_force().levels
+}
+
+/// The same picture, as a player on `floor` sees it.
+pub fn view_on_floor<Look>(mut view: View<Look>, floor: Floor) -> View<Look> {
+    view.floor = Some(floor);
+    view
+}
+
 /// The same picture with one entity somewhere else.
-pub fn view_with_moved<Look>(mut view: View<Look>, id: Id, pos: Pos) -> View<Look> {
-    view.moved = Some((id, pos));
+pub fn view_with_moved<Look>(mut view: View<Look>, id: Id, at: Transform) -> View<Look> {
+    view.moved = Some((id, at));
     view
 }
 
@@ -325,6 +315,32 @@ mod tests {
         assert_eq!(
             [at(50), at(200), at(250), at(900)],
             [30.0, 120.0, 150.0, 150.0].map(Some)
+        );
+    }
+
+    #[test]
+    fn height_and_heading_are_blended_alike_and_a_turn_takes_the_shorter_way() {
+        let mut last = Snapshot::empty(Tick(0));
+        let [from, to] = [(0, 0, 315), (6, 80, 45)].map(|(tick, height, degrees)| {
+            let entity = Entity::new(THING, Pos::ZERO, ())
+                .with_height(height)
+                .with_heading(crate::Heading::from_degrees(degrees));
+            last = last.followed_by(Tick(tick), [entity].into_iter(), [].into_iter());
+            Arc::new(last.clone())
+        });
+        let at = |ms| {
+            let view = view_between(
+                None,
+                HostTime::START + Span::ms(ms),
+                from.clone(),
+                to.clone(),
+            );
+            let thing = view.get(THING).unwrap();
+            (thing.height, thing.heading.to_degrees())
+        };
+        assert_eq!(
+            [at(25), at(50), at(150)],
+            [(20, 337.5), (40, 0.0), (120, 90.0)]
         );
     }
 

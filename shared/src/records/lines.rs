@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Decision, DecisionData, GameValue, HostTime, Id, Pos, Shape, Span, Step, Verdict,
+    Body, Decision, DecisionData, Floor, GameValue, Heading, HostTime, Id, Pos, Shape, Span, Step,
+    Verdict,
 };
 
 /// One decision of the host: a line of `hits.jsonl`.
@@ -237,7 +238,20 @@ pub struct FrameRecord {
     /// The game's events whose moment a guest's frame is the first to reach.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<GameValue>,
-    /// The level, in the first frame of a file.
+    /// How high `me` is, in units.
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        with = "crate::geometry::px"
+    )]
+    pub me_height: i32,
+    /// The way that `me` faces.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub me_heading: Heading,
+    /// The floor that `me` is on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub floor: Floor,
+    /// The level, in the first frame of a file, and in each of a guest's that has another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub level: Option<GameValue>,
 }
@@ -267,6 +281,19 @@ pub struct Drawn {
     pub kind: Cow<'static, str>,
     /// Where.
     pub pos: Pos,
+    /// How high, in units.
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        with = "crate::geometry::px"
+    )]
+    pub height: i32,
+    /// The way that it faces.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heading: Heading,
+    /// Which floor it is on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub floor: Floor,
     /// How it appears.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub look: Option<GameValue>,
@@ -280,6 +307,9 @@ impl Drawn {
             id: thing.id,
             kind: "projectile".into(),
             pos: thing.pos,
+            height: thing.height,
+            heading: thing.heading,
+            floor: thing.floor,
             look: GameValue::of(&thing.look),
         }
     }
@@ -292,6 +322,9 @@ impl Drawn {
                 id: entity.id,
                 kind: G::kind(entity.look).into(),
                 pos: entity.pos,
+                height: entity.height,
+                heading: entity.heading,
+                floor: entity.floor,
                 look: GameValue::of(entity.look),
             })
             .collect()

@@ -4,36 +4,27 @@
 //! moved between the two baselines, and only the error of that prediction is sent.
 //!
 //! One that was at 100 in tick 2 and 110 in tick 4 is expected at 140 in tick 10. If it is at 141,
-//! the error is 1. An entity on a straight path costs two bits.
+//! the error is 1. An entity on a straight path costs two bits, and one at rest costs nothing.
 
-use super::bits::{BitReader, BitWriter, fit, zigzag};
+use super::bits::{BitReader, BitWriter};
+use super::residuals::{self, Residual};
+use super::tracks::{FLOOR_ORDER, TrackCoder, Uses, is_same_life};
 use super::{Malformed, pack, unpack};
-use crate::interpolation::snapshot::{MAX_ENTITIES, Snapshot, Track};
-use crate::{Data, Entity, Id, Pos, Tick};
+use crate::interpolation::snapshot::{LevelList, MAX_ENTITIES, Snapshot, Track};
+use crate::interpolation::transform::Transform;
+use crate::{Data, Floor, Id, Pos, Tick};
 
-/// The errors of one snapshot share the Golomb order that suits them best, sent in these bits.
-const ORDER_BITS: u32 = 3;
-
-// The Golomb order of each other number. A value below 2^order costs order + 1 bits.
+// The Golomb order of each number. A value below 2^order costs order + 1 bits.
 
 /// How many entities changed or are new: usually none.
 const COUNT_ORDER: u32 = 0;
 /// How many unchanged entities lie between two that changed.
 const SKIP_ORDER: u32 = 2;
-/// From one new id to the next.
-const ID_GAP_ORDER: u32 = 1;
-/// A teleport count: usually zero.
-const TELEPORTS_ORDER: u32 = 0;
-/// The ticks since an entity spawned or teleported.
-const SINCE_ORDER: u32 = 4;
-/// The ticks since it ended, plus one; zero while it lives.
-const ENDED_ORDER: u32 = 0;
-/// The id of its parent or its owner.
-const LINK_ORDER: u32 = 8;
-/// Where it spawned: anywhere in a room.
-const ORIGIN_ORDER: u32 = 13;
-/// How far a new entity has come from there.
-const TRAVEL_ORDER: u32 = 6;
+/// A level's number.
+const LEVEL_ORDER: u32 = 2;
+
+/// What the flags take, if any is set.
+const FLAG_BITS: i64 = 7;
 
 /// Up to two snapshots that both ends hold.
 pub struct Baselines<'a, Look> {
@@ -48,9 +39,21 @@ impl<'a, Look: Clone> Baselines<'a, Look> {
         self.base.map_or(&[], |base| &base.tracks)
     }
 
+    fn levels(&self) -> LevelList {
+        self.base
+            .map(|base| base.levels.clone())
+            .unwrap_or_default()
+    }
+
+    /// A place that is probably in the guest's sight.
+    fn landmark(&self) -> Pos {
+        let first = self.tracks().iter().find(|track| track.parent.is_none());
+        first.map_or(Pos::ZERO, |track| track.at.pos)
+    }
+
     /// Says where a track should be at `tick`, given what it was in the base and is now. It is
     /// asked in order of id.
-    fn predictor(&self, tick: Tick) -> impl FnMut(&Track<Look>, &Track<Look>) -> Pos {
+    fn predictor(&self, tick: Tick) -> impl FnMut(&Track<Look>, &Track<Look>) -> Transform {
         let mut older = self
             .older
             .map(|older| (older.tick, older.tracks_in_order()));
@@ -60,15 +63,91 @@ impl<'a, Look: Clone> Baselines<'a, Look> {
                 return new.origin;
             };
             let Some((older_tick, older_track)) = &mut older else {
-                return old.pos;
+                return old.at;
             };
             let (then, was) = match older_track(old.id) {
-                Some(track) if track.parent != old.parent => return old.pos,
-                Some(track) if track.since == old.since => (*older_tick, track.pos),
+                Some(track) if track.parent != old.parent => return old.at,
+                Some(track) if track.since == old.since => (*older_tick, track.at),
                 _ => (old.since, old.origin),
             };
             let ahead = new.ended.unwrap_or(tick).since(base.tick);
-            old.pos + (old.pos - was).scaled(ahead.into(), base.tick.since(then).into())
+            old.at + (old.at - was).scaled(ahead.into(), base.tick.since(then).into())
+        }
+    }
+}
+
+/// The front of the coding. It is one bit unless a flag is set.
+#[derive(Default, PartialEq)]
+struct Flags {
+    is_paused: bool,
+    /// Whether the positions of entities at rest are left out.
+    is_sparse: bool,
+    /// Whether the levels differ from the base's.
+    has_levels: bool,
+    uses: Uses,
+}
+
+impl Flags {
+    fn write(&self, out: &mut BitWriter) {
+        if !out.flag(*self != Self::default()) {
+            return;
+        }
+        out.flag(self.is_paused);
+        out.flag(self.is_sparse);
+        out.flag(self.has_levels);
+        out.flag(self.uses.heights);
+        out.flag(self.uses.headings);
+        out.flag(self.uses.floors);
+        out.flag(self.uses.sight);
+    }
+
+    fn read(bits: &mut BitReader) -> Result<Self, Malformed> {
+        if !bits.flag()? {
+            return Ok(Self::default());
+        }
+        Ok(Self {
+            is_paused: bits.flag()?,
+            is_sparse: bits.flag()?,
+            has_levels: bits.flag()?,
+            uses: Uses {
+                heights: bits.flag()?,
+                headings: bits.flag()?,
+                floors: bits.flag()?,
+                sight: bits.flag()?,
+            },
+        })
+    }
+}
+
+/// How far off the predictions are, for the entities that are in both the base and the snapshot.
+#[derive(Default)]
+struct Errors {
+    positions: Vec<Residual<2>>,
+    heights: Vec<Residual<1>>,
+    headings: Vec<Residual<1>>,
+}
+
+impl Errors {
+    #[inline]
+    fn push(&mut self, uses: Uses, old: Transform, predicted: Transform, new: Transform) {
+        self.positions.push(Residual {
+            error: [
+                new.pos.x.wrapping_sub(predicted.pos.x),
+                new.pos.y.wrapping_sub(predicted.pos.y),
+            ],
+            is_resting: predicted.pos == old.pos,
+        });
+        if uses.heights {
+            self.heights.push(Residual {
+                error: [new.height.wrapping_sub(predicted.height)],
+                is_resting: predicted.height == old.height,
+            });
+        }
+        if uses.headings {
+            self.headings.push(Residual {
+                error: [predicted.heading.turn_to(new.heading).into()],
+                is_resting: predicted.heading == old.heading,
+            });
         }
     }
 }
@@ -78,11 +157,13 @@ pub fn encode_snapshot<Look: Data + PartialEq>(
     snapshot: &Snapshot<Look>,
     baselines: &Baselines<Look>,
 ) -> Vec<u8> {
-    let tick = snapshot.tick;
+    let (tick, uses) = (snapshot.tick, Uses::of(&snapshot.tracks));
+    let coder = TrackCoder { tick, uses };
     let mut predict = baselines.predictor(tick);
     let mut changed = Vec::new();
     let mut added = Vec::new();
-    let mut errors = Vec::with_capacity(2 * snapshot.tracks.len());
+    let mut errors = Errors::default();
+    errors.positions.reserve(snapshot.tracks.len());
     let mut tracks = snapshot.tracks.iter().peekable();
     for (index, old) in baselines.tracks().iter().enumerate() {
         while let Some(new) = tracks.next_if(|new| new.id < old.id) {
@@ -95,12 +176,22 @@ pub fn encode_snapshot<Look: Data + PartialEq>(
         if new.look != old.look || !is_same_life(old, new) {
             changed.push((index, old, Some(new)));
         }
-        errors.extend(difference(new.pos, predict(old, new)));
+        errors.push(uses, old.at, predict(old, new), new.at);
     }
     added.extend(tracks);
 
     let mut out = BitWriter::default();
-    out.flag(snapshot.is_paused);
+    let flags = Flags {
+        is_paused: snapshot.is_paused,
+        is_sparse: residuals::saved_by_sparse(&errors.positions) > FLAG_BITS,
+        has_levels: snapshot.levels != baselines.levels(),
+        uses,
+    };
+    flags.write(&mut out);
+    if flags.has_levels {
+        write_levels(&mut out, &snapshot.levels);
+    }
+
     out.count(changed.len(), COUNT_ORDER);
     let mut next_index = 0;
     for (index, old, new) in changed {
@@ -112,24 +203,23 @@ pub fn encode_snapshot<Look: Data + PartialEq>(
             out.blob(&pack(&new.look));
         }
         if out.flag(!is_same_life(old, new)) {
-            write_life(&mut out, new, old.origin, tick);
+            coder.write_life(&mut out, new, old.origin);
         }
     }
 
-    let order = best_order(&errors);
-    out.bits(order.into(), ORDER_BITS);
-    for error in errors {
-        out.signed(error, order);
+    residuals::write(&mut out, &errors.positions, flags.is_sparse);
+    if uses.heights {
+        residuals::write(&mut out, &errors.heights, true);
+    }
+    if uses.headings {
+        residuals::write(&mut out, &errors.headings, true);
     }
 
     out.count(added.len(), COUNT_ORDER);
-    let mut last_id = 0;
+    let (mut last_id, mut near) = (Id(0), baselines.landmark());
     for new in added {
-        out.unsigned(new.id.0 - last_id, ID_GAP_ORDER);
-        last_id = new.id.0;
-        out.blob(&pack(&new.look));
-        write_life(&mut out, new, Pos::ZERO, tick);
-        write_pos(&mut out, new.pos, new.origin, TRAVEL_ORDER);
+        coder.write_new(&mut out, new, last_id, near);
+        (last_id, near) = (new.id, new.at.pos);
     }
     out.finish()
 }
@@ -141,7 +231,17 @@ pub fn decode_snapshot<Look: Data>(
     baselines: &Baselines<Look>,
 ) -> Result<Snapshot<Look>, Malformed> {
     let mut bits = BitReader::new(bytes);
-    let is_paused = bits.flag()?;
+    let flags = Flags::read(&mut bits)?;
+    let coder = TrackCoder {
+        tick,
+        uses: flags.uses,
+    };
+    let levels = if flags.has_levels {
+        read_levels(&mut bits)?
+    } else {
+        baselines.levels()
+    };
+
     let old_tracks = baselines.tracks();
     let mut kept: Vec<_> = old_tracks.iter().cloned().map(Some).collect();
     let mut next_index = 0;
@@ -160,27 +260,31 @@ pub fn decode_snapshot<Look: Data>(
             track.look = unpack(&bits.blob()?)?;
         }
         if bits.flag()? {
-            read_life(&mut bits, track, tick)?;
+            coder.read_life(&mut bits, track)?;
         }
     }
 
-    let order = bits.bits(ORDER_BITS)? as u32;
     let mut predict = baselines.predictor(tick);
     let mut tracks = Vec::with_capacity(kept.len());
+    let mut resting = Vec::with_capacity(kept.len());
     for (old, new) in old_tracks.iter().zip(kept) {
         let Some(mut new) = new else { continue };
-        new.pos = read_pos(&mut bits, predict(old, &new), order)?;
+        new.at = predict(old, &new);
+        resting.push(Resting {
+            pos: new.at.pos == old.at.pos,
+            height: new.at.height == old.at.height,
+            heading: new.at.heading == old.at.heading,
+        });
+        flags.uses.clear_unused(&mut new.at);
         tracks.push(new);
     }
+    correct_predictions(&mut bits, &flags, &resting, &mut tracks)?;
 
     let carried_over = tracks.len();
-    let mut id = 0;
+    let (mut last_id, mut near) = (Id(0), baselines.landmark());
     for _ in 0..bits.count(COUNT_ORDER, MAX_ENTITIES.saturating_sub(carried_over))? {
-        id = fit(u64::from(id) + bits.unsigned::<u64>(ID_GAP_ORDER)?)?;
-        let entity = Entity::new(Id(id), Pos::ZERO, unpack(&bits.blob()?)?);
-        let mut new = Track::new(tick, entity);
-        read_life(&mut bits, &mut new, tick)?;
-        new.pos = read_pos(&mut bits, new.origin, TRAVEL_ORDER)?;
+        let new = coder.read_new(&mut bits, last_id, near)?;
+        (last_id, near) = (new.id, new.at.pos);
         tracks.push(new);
     }
     bits.finish()?;
@@ -193,115 +297,69 @@ pub fn decode_snapshot<Look: Data>(
     }
     Ok(Snapshot {
         tick,
-        is_paused,
+        is_paused: flags.is_paused,
+        levels,
         tracks,
     })
 }
 
-/// Whether two tracks agree in all that changes only with a spawn, a teleport, a change of parent
-/// or a removal.
-fn is_same_life<Look>(old: &Track<Look>, new: &Track<Look>) -> bool {
-    old.teleports == new.teleports
-        && old.since == new.since
-        && old.origin == new.origin
-        && old.ended == new.ended
-        && old.parent == new.parent
-        && old.owner == new.owner
+/// Which of an entity's quantities are predicted to stay as they were.
+struct Resting {
+    pos: bool,
+    height: bool,
+    heading: bool,
 }
 
-fn write_life<Look>(out: &mut BitWriter, track: &Track<Look>, old_origin: Pos, tick: Tick) {
-    out.unsigned(track.teleports, TELEPORTS_ORDER);
-    out.unsigned(tick.since(track.since), SINCE_ORDER);
-    if out.flag(track.origin != old_origin) {
-        write_pos(out, track.origin, old_origin, ORIGIN_ORDER);
-    }
-    let ended = match track.ended {
-        Some(ended) => u64::from(tick.since(ended)) + 1,
-        None => 0,
-    };
-    out.unsigned(ended, ENDED_ORDER);
-    if out.flag(track.parent.is_some() || track.owner.is_some()) {
-        write_link(out, track.parent);
-        write_link(out, track.owner);
-    }
-}
-
-fn read_life<Look>(
+fn correct_predictions<Look>(
     bits: &mut BitReader,
-    track: &mut Track<Look>,
-    tick: Tick,
+    flags: &Flags,
+    resting: &[Resting],
+    tracks: &mut [Track<Look>],
 ) -> Result<(), Malformed> {
-    let ago = |ticks: i64| fit(i64::from(tick.0) - ticks).map(Tick);
-    track.teleports = bits.unsigned(TELEPORTS_ORDER)?;
-    track.since = ago(bits.unsigned(SINCE_ORDER)?)?;
-    if bits.flag()? {
-        track.origin = read_pos(bits, track.origin, ORIGIN_ORDER)?;
+    let positions = resting.iter().map(|it| it.pos);
+    residuals::read(bits, positions, flags.is_sparse, |index, [x, y]| {
+        let pos = &mut tracks[index].at.pos;
+        *pos = Pos::new(pos.x.wrapping_add(x), pos.y.wrapping_add(y));
+    })?;
+    if flags.uses.heights {
+        let heights = resting.iter().map(|it| it.height);
+        residuals::read(bits, heights, true, |index, [error]| {
+            let at = &mut tracks[index].at;
+            at.height = at.height.wrapping_add(error);
+        })?;
     }
-    track.ended = match bits.unsigned(ENDED_ORDER)? {
-        0 => None,
-        ticks => Some(ago(ticks - 1)?),
-    };
-    let has_links = bits.flag()?;
-    track.parent = if has_links { read_link(bits)? } else { None };
-    track.owner = if has_links { read_link(bits)? } else { None };
+    if flags.uses.headings {
+        let headings = resting.iter().map(|it| it.heading);
+        residuals::read(bits, headings, true, |index, [error]| {
+            let at = &mut tracks[index].at;
+            at.heading = at.heading.turned(error);
+        })?;
+    }
     Ok(())
 }
 
-fn write_link(out: &mut BitWriter, link: Option<Id>) {
-    out.flag(link.is_some());
-    if let Some(Id(id)) = link {
-        out.unsigned(id, LINK_ORDER);
-    }
-}
-
-fn read_link(bits: &mut BitReader) -> Result<Option<Id>, Malformed> {
-    if !bits.flag()? {
-        return Ok(None);
-    }
-    Ok(Some(Id(bits.unsigned(LINK_ORDER)?)))
-}
-
-fn difference(pos: Pos, from: Pos) -> [i64; 2] {
-    [
-        i64::from(pos.x) - i64::from(from.x),
-        i64::from(pos.y) - i64::from(from.y),
-    ]
-}
-
-fn write_pos(out: &mut BitWriter, pos: Pos, from: Pos, order: u32) {
-    for error in difference(pos, from) {
-        out.signed(error, order);
-    }
-}
-
-#[inline]
-fn read_pos(bits: &mut BitReader, from: Pos, order: u32) -> Result<Pos, Malformed> {
-    let x = fit(i64::from(from.x) + bits.signed(order)?)?;
-    Ok(Pos::new(x, fit(i64::from(from.y) + bits.signed(order)?)?))
-}
-
-/// The Golomb order that codes `errors` in about the fewest bits, judged by their widths.
-fn best_order(errors: &[i64]) -> u32 {
-    let mut with_width = [0; 65];
-    for &error in errors {
-        with_width[(64 - zigzag(error).leading_zeros()) as usize] += 1;
-    }
-    let bits_at = |order: u32| -> u32 {
-        let cost = |width: u32| {
-            if width <= order {
-                order + 1
-            } else {
-                (2 * width - order).max(order + 3)
-            }
-        };
-        (0..)
-            .zip(with_width)
-            .map(|(width, count)| count * cost(width))
-            .sum()
+fn write_levels(out: &mut BitWriter, levels: &LevelList) {
+    out.flag(*levels != LevelList::Original);
+    let LevelList::Listed(list) = levels else {
+        return;
     };
-    (0..1 << ORDER_BITS)
-        .min_by_key(|&order| bits_at(order))
-        .unwrap_or(0)
+    out.count(list.len(), COUNT_ORDER);
+    for &(floor, number) in list.iter() {
+        out.unsigned(floor.0, FLOOR_ORDER);
+        out.unsigned(number, LEVEL_ORDER);
+    }
+}
+
+fn read_levels(bits: &mut BitReader) -> Result<LevelList, Malformed> {
+    if !bits.flag()? {
+        return Ok(LevelList::Original);
+    }
+    let mut list = Vec::new();
+    for _ in 0..bits.count(COUNT_ORDER, LevelList::MAX_FLOORS)? {
+        let floor = Floor(bits.unsigned(FLOOR_ORDER)?);
+        list.push((floor, bits.unsigned(LEVEL_ORDER)?));
+    }
+    Ok(LevelList::Listed(list.into()))
 }
 
 #[cfg(test)]
@@ -309,33 +367,56 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::interpolation::snapshot::Turnover;
+    use crate::{Entity, Heading, Ride};
+
+    /// An entity that often has nothing but a position, and often the same one.
+    fn entity() -> impl Strategy<Value = Entity<u8>> {
+        let coordinate = || prop_oneof![9 => Just(1), 5 => -20..20, 1 => any::<i32>()];
+        let seldom = || prop_oneof![15 => Just(0), 1 => any::<i32>()];
+        let place = (coordinate(), coordinate(), seldom(), seldom(), seldom());
+        (place, seldom(), 0..2u8).prop_map(|((x, y, height, turn, floor), teleports, look)| {
+            let mut entity = Entity::new(Id(0), Pos::new(x, y), look);
+            let other = Entity::new(Id(y.unsigned_abs()), Pos::ZERO, ());
+            entity.owner = (x % 3 == 0).then_some(other.id);
+            entity.ride = (x % 2 == 0).then(|| Ride::on(&other, entity.pos).with_height(height));
+            entity
+                .with_teleports(teleports as u8)
+                .with_height(height)
+                .with_heading(Heading(turn as u16))
+                .on_floor(Floor(floor as u32))
+        })
+    }
 
     /// Three snapshots of a world in which anything can happen from tick to tick.
     fn histories() -> impl Strategy<Value = [Snapshot<u8>; 3]> {
-        let coordinate = || prop_oneof![9 => -20..20, 1 => any::<i32>()];
-        let state = (
-            coordinate(),
-            coordinate(),
-            prop_oneof![5 => Just(0u8), 1 => any::<u8>()],
-            0..2u8,
-        );
-        let world = prop::collection::btree_map(0..12u32, state, 0..12);
-        [
-            (1..40u32, world.clone()),
-            (1..40u32, world.clone()),
-            (1..40u32, world),
-        ]
-        .prop_map(|worlds| {
+        let entities = prop::collection::btree_map(0..24u32, entity(), 0..24);
+        let levels = prop::option::of(prop::collection::vec(any::<(u32, u32)>(), 0..3));
+        let world = (1..40u32, entities, prop::option::of(0..24u32), levels);
+        prop::array::uniform3(world).prop_map(|worlds| {
             let mut last = Snapshot::empty(Tick(0));
-            worlds.map(|(ticks, world)| {
-                let entities = (world.into_iter()).map(|(id, (x, y, teleports, look))| {
-                    let mut entity = Entity::new(Id(id), Pos::new(x, y), look);
-                    let other = Entity::new(Id(y.unsigned_abs()), Pos::ZERO, ());
-                    entity.owner = (x % 3 == 0).then_some(other.id);
-                    entity.ride = (x % 2 == 0).then(|| crate::Ride::on(&other, entity.pos));
-                    entity.with_teleports(teleports)
+            worlds.map(|(ticks, entities, last_old_id, levels)| {
+                let tick = last.tick.plus(ticks);
+                let entities = entities.into_iter().map(|(id, entity)| Entity {
+                    id: Id(id),
+                    ..entity
                 });
-                last = last.followed_by(last.tick.plus(ticks), entities, [].into_iter());
+                last = match last_old_id {
+                    Some(id) => {
+                        let turnover = Turnover {
+                            last_old_id: Id(id),
+                            vanished: vec![Id(id)],
+                        };
+                        last.followed_in_sight(tick, entities, [].into_iter(), &turnover)
+                    }
+                    None => last.followed_by(tick, entities, [].into_iter()),
+                };
+                if let Some(levels) = levels {
+                    let levels = levels
+                        .into_iter()
+                        .map(|(floor, number)| (Floor(floor), number));
+                    last.levels = LevelList::Listed(levels.collect());
+                }
                 last.clone()
             })
         })
@@ -364,25 +445,41 @@ mod tests {
         }
     }
 
-    #[test]
-    fn straight_movers_cost_two_bits_each() {
+    /// The bytes that tick 10 takes against ticks 2 and 4.
+    fn cost(count: i32, entity: impl Fn(Id, i32) -> Entity<()>) -> usize {
         let mut last = Snapshot::empty(Tick(0));
         let [older, base, snapshot] = [2, 4, 10].map(|tick| {
-            let entities =
-                (0..400).map(|id| Entity::new(Id(id as u32), Pos::new(id * tick, -9 * tick), ()));
+            let entities = (0..count).map(|id| entity(Id(id as u32), tick));
             last = last.followed_by(Tick(tick as u32), entities, [].into_iter());
             last.clone()
         });
-        assert_eq!(
-            encode_snapshot(
-                &snapshot,
-                &Baselines {
-                    base: Some(&base),
-                    older: Some(&older)
-                }
-            )
-            .len(),
-            101
-        );
+        let baselines = Baselines {
+            base: Some(&base),
+            older: Some(&older),
+        };
+        let bytes = encode_snapshot(&snapshot, &baselines);
+        assert_eq!(decode_snapshot(&bytes, Tick(10), &baselines), Ok(snapshot));
+        bytes.len()
+    }
+
+    #[test]
+    fn straight_movers_cost_two_bits_each() {
+        let mover = |id: Id, tick| Entity::new(id, Pos::new(id.0 as i32 * tick, -9 * tick), ());
+        assert_eq!(cost(400, mover), 101);
+    }
+
+    #[test]
+    fn entities_at_rest_cost_nothing() {
+        let entity = |id: Id, tick| {
+            let x = match id.0 {
+                0..40 => tick,
+                40 => tick / 10,
+                _ => 0,
+            };
+            Entity::new(id, Pos::new(x, 5), ())
+                .with_height(x + 3)
+                .with_heading(Heading(77))
+        };
+        assert_eq!([cost(100, entity), cost(4000, entity)], [20, 20]);
     }
 }

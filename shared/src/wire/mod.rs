@@ -5,7 +5,9 @@ mod delta;
 mod inputs;
 mod messages;
 mod parts;
+mod residuals;
 mod ruling;
+mod tracks;
 
 use bytes::Bytes;
 use serde::Serialize;

@@ -1,20 +1,30 @@
 //! The host's present, as the game changes it.
 
+mod entities;
+mod floors;
+mod grid;
+mod host_access;
+
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use self::entities::Entities;
+use self::floors::Floors;
+pub use self::floors::Numbered;
+pub use self::host_access::{Audience, HostAccess, Outgoing, Survey};
 use crate::entity::OWN_IDS;
-use crate::interpolation::snapshot::Snapshot;
-use crate::{Entity, Game, HostTime, Id, Pos, Tick};
+use crate::{Entity, Floor, Game, HostTime, Id, Pos, Tick};
 
-/// Every player and entity at the host's present. Whatever is here, guests see.
+/// Every player and entity at the host's present. Each guest sees what is on its floor and in its
+/// [sight](Game::sight).
 pub struct World<G: Game> {
     tick: Tick,
     moment: HostTime,
-    level: Arc<G::Level>,
+    floors: Floors<G::Level>,
     last_id: u32,
+    /// The same, as of the last snapshot.
+    last_old_id: u32,
     players: BTreeMap<Id, G::Player>,
-    entities: BTreeMap<Id, Entity<G::Look>>,
+    entities: Entities<G::Look>,
     /// Removed since the last snapshot, which must still say where each one ended.
     removed: Vec<Entity<G::Look>>,
     /// The players' own things, as of the last snapshot: for each owner and its own id for one,
@@ -32,10 +42,11 @@ impl<G: Game> World<G> {
         Self {
             tick: Tick(0),
             moment: HostTime::START,
-            level: Arc::new(level),
+            floors: Floors::new(level),
             last_id: 0,
+            last_old_id: 0,
             players: BTreeMap::new(),
-            entities: BTreeMap::new(),
+            entities: Entities::new(),
             removed: Vec::new(),
             owned_ids: BTreeMap::new(),
             is_paused: false,
@@ -56,14 +67,9 @@ impl<G: Game> World<G> {
         self.moment
     }
 
-    /// The level. Clone the handle to keep it while changing the world.
-    pub fn level(&self) -> &Arc<G::Level> {
-        &self.level
-    }
-
     /// Whether `id` is a player, a player's own thing, or another entity that is here now.
     pub fn contains(&self, id: Id) -> bool {
-        self.entities.contains_key(&id)
+        self.entities.get(id).is_some()
             || self.players.contains_key(&id)
             || self.owned(id).is_some()
     }
@@ -94,43 +100,71 @@ impl<G: Game> World<G> {
         self.players.get_mut(&id)
     }
 
-    /// Adds an entity that is not a player.
+    /// Adds an entity that is not a player, on the first floor.
     pub fn spawn(&mut self, pos: Pos, look: G::Look) -> Id {
+        self.spawn_on(Floor::FIRST, pos, look)
+    }
+
+    /// Adds an entity that is not a player, on any floor.
+    pub fn spawn_on(&mut self, floor: Floor, pos: Pos, look: G::Look) -> Id {
         let id = self.new_id();
-        self.entities.insert(id, Entity::new(id, pos, look));
+        self.entities
+            .push(Entity::new(id, pos, look).on_floor(floor));
         id
     }
 
     /// Removes an entity. Guests draw it until their view reaches this moment.
     pub fn remove(&mut self, id: Id) {
-        if let Some(entity) = self.entities.remove(&id) {
-            self.removed.push(with_id(id, entity));
+        if let Some(entity) = self.entities.remove(id) {
+            self.removed.push(host_access::with_id(id, entity));
         }
     }
 
     /// Every entity that is not a player, in order of id.
     pub fn entities(&self) -> impl Iterator<Item = &Entity<G::Look>> {
-        self.entities.values()
+        self.entities.iter().map(|(_, entity)| entity)
     }
 
-    /// Every entity that is not a player, to move or change.
+    /// Every entity that is not a player, to move or change. The host must then look at them all,
+    /// so in a large world that mostly stands still, [`entity_mut`](Self::entity_mut) is cheaper.
     pub fn entities_mut(&mut self) -> impl Iterator<Item = &mut Entity<G::Look>> {
-        self.entities.values_mut()
+        self.entities.iter_mut()
     }
 
     /// One entity that is not a player.
     pub fn entity(&self, id: Id) -> Option<&Entity<G::Look>> {
-        self.entities.get(&id)
+        self.entities.get(id)
     }
 
     /// One entity that is not a player, to move or change.
     pub fn entity_mut(&mut self, id: Id) -> Option<&mut Entity<G::Look>> {
-        self.entities.get_mut(&id)
+        self.entities.get_mut(id)
     }
 
-    /// Tells every guest of an event, to show when it draws this tick.
+    /// Tells every guest of an event, to show when it draws this tick. That is whatever it can see,
+    /// so tell of a place with [`emit_at`](Self::emit_at), and of an entity with
+    /// [`emit_about`](Self::emit_about).
     pub fn emit(&mut self, event: G::Event) {
-        self.outbox.push(Outgoing::Event(event));
+        self.outbox.push(Outgoing::Event(Audience::All, event));
+    }
+
+    /// Tells of an event to the guests whose [sight](Game::sight) covers a place.
+    pub fn emit_at(&mut self, floor: Floor, pos: Pos, event: G::Event) {
+        self.outbox
+            .push(Outgoing::Event(Audience::Near(floor, pos), event));
+    }
+
+    /// Tells of an event to the guests that [see](Game::can_see) all of these entities, or that
+    /// saw them removed in the last half second.
+    pub fn emit_about(&mut self, ids: impl IntoIterator<Item = Id>, event: G::Event) {
+        let audience = Audience::Seeing(ids.into_iter().collect());
+        self.outbox.push(Outgoing::Event(audience, event));
+    }
+
+    /// Tells one player's guest of an event.
+    pub fn emit_to(&mut self, player: Id, event: G::Event) {
+        self.outbox
+            .push(Outgoing::Event(Audience::Player(player), event));
     }
 
     /// Sends a reliable message to one player's guest.
@@ -173,100 +207,3 @@ impl<G: Game> World<G> {
 }
 
 crate::opaque_debug!(World<G>);
-
-/// The map's key is the id that counts, whatever the game has done to the entity's fields.
-fn with_id<Look>(id: Id, entity: Entity<Look>) -> Entity<Look> {
-    Entity {
-        id,
-        owner: None,
-        ..entity
-    }
-}
-
-/// What the game has asked the host to send.
-pub enum Outgoing<G: Game> {
-    /// For every guest's drawn timeline.
-    Event(G::Event),
-    /// For one guest, or for all.
-    Message(Option<Id>, G::Message),
-}
-
-/// The part of a [`World`] that only the host may use.
-pub trait HostAccess<G: Game> {
-    /// Moves the present on.
-    fn set_tick(&mut self, tick: Tick);
-    /// Names the moment of the decision that is about to be applied.
-    fn set_moment(&mut self, moment: HostTime);
-    /// An id that nothing has had.
-    fn reserve_id(&mut self) -> Id;
-    /// Puts a player in.
-    fn insert_player(&mut self, id: Id, player: G::Player);
-    /// Takes a player out.
-    fn remove_player(&mut self, id: Id) -> Option<G::Player>;
-    /// Takes what the game has asked to send.
-    fn take_outbox(&mut self) -> Vec<Outgoing<G>>;
-    /// Takes the players that the game has kicked, and why.
-    fn take_kicks(&mut self) -> Vec<(Id, String)>;
-    /// Gives the players' own things in `shown` the ids that everyone else knows them by.
-    fn share_owned(&mut self, shown: &mut [Entity<G::Look>]);
-    /// The snapshot that would follow `last`, with the players and their things as given.
-    fn capture(&self, last: &Snapshot<G::Look>, shown: &[Entity<G::Look>]) -> Snapshot<G::Look>;
-    /// A snapshot has said where the removed entities ended.
-    fn forget_removed(&mut self);
-}
-
-impl<G: Game> HostAccess<G> for World<G> {
-    fn set_tick(&mut self, tick: Tick) {
-        self.tick = tick;
-        self.moment = tick.time();
-    }
-
-    fn set_moment(&mut self, moment: HostTime) {
-        self.moment = moment;
-    }
-
-    fn reserve_id(&mut self) -> Id {
-        self.new_id()
-    }
-
-    fn insert_player(&mut self, id: Id, player: G::Player) {
-        self.players.insert(id, player);
-    }
-
-    fn remove_player(&mut self, id: Id) -> Option<G::Player> {
-        self.players.remove(&id)
-    }
-
-    fn take_outbox(&mut self) -> Vec<Outgoing<G>> {
-        std::mem::take(&mut self.outbox)
-    }
-
-    fn take_kicks(&mut self) -> Vec<(Id, String)> {
-        std::mem::take(&mut self.kicks)
-    }
-
-    fn share_owned(&mut self, shown: &mut [Entity<G::Look>]) {
-        let known = std::mem::take(&mut self.owned_ids);
-        for entity in shown {
-            let Some(owner) = entity.owner else { continue };
-            let key = (owner, entity.id);
-            entity.id = known.get(&key).copied().unwrap_or_else(|| self.new_id());
-            self.owned_ids.insert(key, entity.id);
-        }
-    }
-
-    fn capture(&self, last: &Snapshot<G::Look>, shown: &[Entity<G::Look>]) -> Snapshot<G::Look> {
-        let others = self
-            .entities
-            .iter()
-            .map(|(&id, entity)| with_id(id, entity.clone()));
-        let alive = others.chain(shown.iter().cloned());
-        let mut snapshot = last.followed_by(self.tick, alive, self.removed.iter().cloned());
-        snapshot.is_paused = self.is_paused;
-        snapshot
-    }
-
-    fn forget_removed(&mut self) {
-        self.removed.clear();
-    }
-}
