@@ -9,6 +9,10 @@ const SLEW: Span = Span::micros(Span::TICK.as_micros() / 50);
 /// and they are skipped.
 pub(crate) const PAUSE: Span = Span::ms(250);
 
+/// The host's step budget makes up no more than this, either way. A greater change in its clock
+/// means that a machine has slept, and those steps are gone.
+const LONGEST_DEBT: Span = Span::ms(1000);
+
 pub(crate) struct StepClock {
     last_due: Span,
     next_due: Span,
@@ -34,8 +38,11 @@ impl StepClock {
 
     /// Counts the step that was due.
     pub fn advance(&mut self, now: Span, host: HostTime) {
-        if now - self.next_due > PAUSE {
+        let ahead = self.origin + self.steps.time().since_start() - host;
+        if now - self.next_due > PAUSE || ahead < -LONGEST_DEBT {
             *self = Self::new(now, host);
+        } else if ahead > LONGEST_DEBT {
+            self.origin = self.origin - (ahead - LONGEST_DEBT);
         }
         self.steps = self.steps.plus(1);
         let on_time = now + (self.origin + self.steps.time().since_start() - host);

@@ -5,6 +5,7 @@
 
 mod audit;
 mod chaos;
+mod clocks;
 mod compare;
 mod crypt;
 mod dependencies;

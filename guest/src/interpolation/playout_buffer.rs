@@ -5,13 +5,10 @@
 //! how long. A steady 150 ms link needs no more of it than a steady 20 ms one. If snapshots
 //! leave 33 ms apart and one in ten is 30 ms late, `adaptive` asks for 33 + 30 + 12 = 75 ms.
 
-use std::collections::VecDeque;
-
 use backswing_shared::internal::settings::{LONGEST_SETTING, exhaustive};
 use backswing_shared::{HostTime, Playout, Span, Tick};
 
-/// How far back the samples go.
-const WINDOW: Span = Span::ms(8000);
+use super::clock_sync::ClockSync;
 
 /// No rule goes beyond this. A link that needs more is better served by extrapolation.
 const LONGEST: Span = Span::ms(200);
@@ -34,43 +31,30 @@ const LEAN_GRAIN: Span = Span::ms(1);
 
 /// Recent arrivals, and the buffer that a rule makes of them.
 pub struct PlayoutBuffer {
-    samples: VecDeque<Sample>,
+    sync: ClockSync,
     newest: Tick,
-    fastest: Span,
     rule: Playout,
     target: Span,
-}
-
-/// Both delays are our clock less the host's, so they include the difference between the two.
-/// That cancels when the fastest is subtracted, and the clocks never need to be synchronised.
-struct Sample {
-    arrived: Span,
-    /// From the snapshot's tick to its arrival.
-    transit: Span,
-    /// From the previous newest's tick to this arrival: the delay that would have lasted until now.
-    needed: Span,
-    /// From the previous newest's arrival to this one.
-    waited: Span,
 }
 
 impl PlayoutBuffer {
     /// Starts from the first snapshot.
     pub fn new(rule: Playout, now: Span, tick: Tick) -> Self {
         let mut buffer = Self {
-            samples: VecDeque::new(),
+            sync: ClockSync::new(now, tick),
             newest: tick,
-            fastest: Span::ZERO,
             rule,
             target: Span::ZERO,
         };
-        // With no snapshot before it, suppose the usual gap.
-        buffer.add(now, tick, tick.time() - Span::ticks(2));
+        buffer.retarget();
         buffer
     }
 
     /// Takes a snapshot that is the newest so far.
     pub fn handle_snapshot(&mut self, now: Span, tick: Tick) {
-        self.add(now, tick, self.newest.time());
+        self.sync.add(now, tick, self.newest);
+        self.newest = tick;
+        self.retarget();
     }
 
     /// Takes one that waited while this process was paused, and so says nothing about the link.
@@ -104,35 +88,7 @@ impl PlayoutBuffer {
 
     /// The tick time of a snapshot that arrives now, as fast as the fastest.
     pub fn freshest(&self, now: Span) -> HostTime {
-        HostTime::START + (now - self.fastest)
-    }
-
-    fn add(&mut self, now: Span, tick: Tick, previous: HostTime) {
-        self.newest = tick;
-        let needed = now - previous.since_start();
-        let waited = self
-            .samples
-            .back()
-            .map_or(Span::TICK, |last| now - last.arrived);
-        while self
-            .samples
-            .pop_front_if(|old| now - old.arrived > WINDOW)
-            .is_some()
-        {}
-        let transit = now - tick.time().since_start();
-        self.samples.push_back(Sample {
-            arrived: now,
-            transit,
-            needed,
-            waited,
-        });
-        self.fastest = self
-            .samples
-            .iter()
-            .map(|sample| sample.transit)
-            .min()
-            .unwrap_or(transit);
-        self.retarget();
+        self.sync.freshest(now)
     }
 
     fn retarget(&mut self) {
@@ -144,11 +100,12 @@ impl PlayoutBuffer {
     }
 
     fn adaptive(&self) -> Span {
-        let mut needs: Vec<_> = self.samples.iter().map(|sample| sample.needed).collect();
+        let samples = self.sync.samples();
+        let mut needs: Vec<_> = samples.map(|sample| self.sync.need(sample)).collect();
         // Rounded down, so that among few samples, as after a long outage, the worst alone doesn't decide.
         let rank = (needs.len() - 1) * ADAPTIVE_PERCENTILE / 100;
         let (_, &mut needed, _) = needs.select_nth_unstable(rank);
-        (needed - self.fastest + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)
+        (needed + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)
     }
 
     /// The shortest buffer that would have been dry for no more than its allowance.
@@ -156,10 +113,7 @@ impl PlayoutBuffer {
     /// Counting time instead of snapshots weighs each late one by the harm that it does, and
     /// counts a stall once, however many snapshots it held.
     fn lean(&self) -> Span {
-        let ends = self.samples.front().zip(self.samples.back());
-        let period = ends.map_or(Span::ZERO, |(first, last)| {
-            last.arrived - first.arrived + first.waited
-        });
+        let period = self.sync.period();
         let is_enough = |buffer| self.time_dry(buffer) <= period * LEAN_DRY_PERCENT / 100;
         // One more sample seldom moves it far, so walk from the last answer.
         let mut buffer = self.target;
@@ -174,11 +128,12 @@ impl PlayoutBuffer {
 
     /// How long the picture would have spent beyond its free overrun, with this buffer.
     fn time_dry(&self, buffer: Span) -> Span {
-        let covered = self.fastest + buffer + LEAN_FREE_OVERRUN;
+        let covered = buffer + LEAN_FREE_OVERRUN;
         let mut time_dry = Span::ZERO;
-        for sample in &self.samples {
-            if sample.needed > covered {
-                let dry = (sample.needed - covered).min(sample.waited);
+        for sample in self.sync.samples() {
+            let needed = self.sync.need(sample);
+            if needed > covered {
+                let dry = (needed - covered).min(sample.waited);
                 time_dry += dry.min(LEAN_LONGEST_WAIT);
             }
         }

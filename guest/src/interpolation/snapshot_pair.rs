@@ -3,13 +3,24 @@
 //! All that is decided here goes into a [`Stamp`]. The positions follow from the stamp alone.
 
 use backswing_shared::internal::interpolation::{
-    MAX_PAIR_TICKS, MAX_SMOOTHED_OVERRUN, MAX_SMOOTHINGS, Pair, Smoothing, Stamp,
+    MAX_PAIR_TICKS, MAX_SMOOTHED_OVERRUN, MAX_SMOOTHINGS, Pair, Smoothing, Stamp, VIEW_GRAIN,
 };
 use backswing_shared::{HostTime, Span, Tick};
 
-/// The stamp for `view`, following on from the last frame's. `held` is every snapshot that we
-/// have, oldest first, and is never empty.
-pub fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], may_smooth: bool) -> Stamp {
+/// The view waits this far past the newest snapshot, where the picture is frozen anyway. The host
+/// may be asleep with its clock stopped, and a view that had run on could never come back.
+const FURTHEST_OVERRUN: Span = Span::ms(400);
+
+/// A view that moves further than this in a frame has been waiting.
+const LONGEST_FRAME: Span = Span::ms(50);
+
+/// The stamp for the interpolation clock's `time`, following on from the last frame's. Its view
+/// never goes back. `held` is every snapshot that we have, oldest first, and is never empty.
+pub fn next_stamp(last: Option<&Stamp>, time: HostTime, held: &[Tick], may_smooth: bool) -> Stamp {
+    let mut view = time.min(furthest_view(held[held.len() - 1]));
+    if let Some(last) = last {
+        view = view.max(last.view);
+    }
     let best = best_pair(view, held);
     let is_held = |tick| held.binary_search(&tick).is_ok();
     let Some(last) = last.filter(|last| last.ticks().all(is_held)) else {
@@ -32,13 +43,19 @@ pub fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], may_smoot
     if still_between || best.to == last.pair.to {
         return stamp;
     }
-    if last.view > last.pair.to.time() && may_smooth {
+    if time < last.view {
+        // The view is waiting for its clock, and no error would fade.
+        stamp.smoothings.clear();
+    } else if last.view > last.pair.to.time() && may_smooth {
         // It starts from the last frame. Starting now would add a frame of extrapolation,
         // and a snapshot that is a millisecond late would cost as much as one that is a frame late.
+        let has_waited =
+            last.view >= furthest_view(last.pair.to) && view - last.view > LONGEST_FRAME;
+        let at = if has_waited { view } else { last.view };
         let smoothing = Smoothing {
             left: last.pair,
-            onto: best_pair(last.view, held),
-            at: last.view,
+            onto: best_pair(at, held),
+            at,
         };
         if smoothing.overrun() > MAX_SMOOTHED_OVERRUN {
             stamp.smoothings.clear();
@@ -53,6 +70,11 @@ pub fn next_stamp(last: Option<&Stamp>, view: HostTime, held: &[Tick], may_smoot
     }
     stamp.pair = best;
     stamp
+}
+
+fn furthest_view(newest: Tick) -> HostTime {
+    let furthest = (newest.time() + FURTHEST_OVERRUN).since_start();
+    HostTime::START + VIEW_GRAIN * (furthest.as_micros() / VIEW_GRAIN.as_micros())
 }
 
 /// The snapshots on either side of `view`, or the last two if it is past them all.
@@ -128,9 +150,26 @@ mod tests {
     }
 
     #[test]
+    fn in_a_silence_the_view_waits_and_then_leaps_to_its_clock_with_the_whole_error_to_fade() {
+        let frames: [(u32, &[u32]); 3] = [(30, &[0, 3]), (50, &[0, 3]), (51, &[0, 3, 50, 52])];
+        assert_eq!(follow(&frames[..2]).view, Tick(3 + 24).time());
+        let resumed = follow(&frames);
+        assert_eq!(
+            [resumed.view, resumed.smoothings[0].at],
+            [Tick(51).time(); 2]
+        );
+    }
+
+    #[test]
+    fn a_clock_that_is_set_back_takes_no_view_with_it() {
+        let stamp = follow(&[(21, &[0, 2]), (3, &[0, 2, 4])]);
+        assert_eq!((stamp.view, shape(stamp)), (Tick(21).time(), (2, 4, 0)));
+    }
+
+    #[test]
     fn overlapping_smoothings_stay_bounded() {
         let held: Vec<u32> = (0..20).collect();
-        let frames: Vec<_> = (2..20).map(|n| (40 + n as u32, &held[..n])).collect();
+        let frames: Vec<_> = (2..20).map(|n| (20 + n as u32, &held[..n])).collect();
         assert_eq!(follow(&frames).smoothings.len(), MAX_SMOOTHINGS);
     }
 }

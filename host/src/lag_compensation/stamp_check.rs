@@ -35,7 +35,11 @@ impl StampCheck {
         now: Tick,
         was_sent: impl Fn(Tick) -> bool,
     ) -> Result<(), &'static str> {
-        if stamp.view > now.time() + FUTURE_SLACK {
+        let latest = now.time() + FUTURE_SLACK;
+        if stamp.view > latest {
+            // An honest view runs on while this machine sleeps. It mustn't seem to have leapt
+            // when our clock reaches it, so the step counts as the latest that was allowed.
+            self.speed.allows(latest);
             return Err("a view from the future");
         }
         if self
@@ -191,6 +195,18 @@ mod tests {
         ] {
             assert!(second(claim).unwrap_err().contains(fault), "{fault}");
         }
+    }
+
+    #[test]
+    fn steps_from_the_future_earn_the_speed_of_honest_ones_and_no_more() {
+        let after_ten_refused = |view_ms| {
+            let mut check = StampCheck::new();
+            let mut check = |view_ms| check.check(&stamp(view_ms), Tick(120), |_| true);
+            check(1000).unwrap();
+            assert!((0..10).all(|_| check(9000).is_err()));
+            check(view_ms).is_ok()
+        };
+        assert_eq!([1600, 1610].map(after_ten_refused), [true, false]);
     }
 
     #[test]
