@@ -22,7 +22,9 @@ pub(crate) struct GuestFlags {
 
 impl GuestFlags {
     pub fn options(&self) -> GuestOptions {
-        let mut options = GuestOptions::default().prediction(self.prediction.unwrap_or_default());
+        let mut options = GuestOptions::default()
+            .fresh_sockets(true)
+            .prediction(self.prediction.unwrap_or_default());
         if let Some(playout) = self.playout {
             options = options.playout(playout);
         }

@@ -1,10 +1,11 @@
 //! The bad link under a guest, which can be changed during play.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use backswing_netem::{Link, LinkControl, Luck, impair};
+use backswing_netem::{Link, LinkControl, Luck, impair, impair_again};
 use backswing_shared::Socket;
 
 #[derive(Clone)]
@@ -15,7 +16,7 @@ struct Links {
     /// The others that have been in force.
     earlier: Vec<Link>,
     /// A host with a name may be tried on several sockets, each with a link of its own.
-    controls: Vec<LinkControl>,
+    controls: BTreeMap<SocketAddr, LinkControl>,
 }
 
 impl LinkSwitch {
@@ -23,18 +24,21 @@ impl LinkSwitch {
         Self(Arc::new(Mutex::new(Links {
             current: link,
             earlier: Vec::new(),
-            controls: Vec::new(),
+            controls: BTreeMap::new(),
         })))
     }
 
-    /// Makes a guest's sockets, each behind this link.
+    /// Makes a guest's sockets, each behind this link. One that replaces another takes over its link.
     pub fn binder(&self, luck: Luck) -> impl FnMut(SocketAddr) -> io::Result<Socket> + use<> {
         let switch = self.clone();
         move |address| {
             let real = Socket::bind(address)?.into_quinn();
             let mut links = switch.lock();
+            if let Some(control) = links.controls.get(&address) {
+                return Ok(impair_again(real, control).into());
+            }
             let (socket, control) = impair(real, links.current.clone(), luck);
-            links.controls.push(control);
+            links.controls.insert(address, control);
             Ok(socket.into())
         }
     }
@@ -47,7 +51,7 @@ impl LinkSwitch {
     #[cfg(feature = "window")]
     pub fn switch_to(&self, link: &Link) {
         let mut links = self.lock();
-        for control in &links.controls {
+        for control in links.controls.values() {
             control.set_link(link.clone());
         }
         let previous = std::mem::replace(&mut links.current, link.clone());

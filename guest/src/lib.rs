@@ -20,6 +20,9 @@ mod options;
 mod outbox;
 mod pilot;
 mod prediction;
+#[cfg(not(target_family = "wasm"))]
+mod quic;
+mod session;
 mod snapshots;
 mod step_clock;
 
@@ -28,11 +31,10 @@ pub use figures::{Figures, Readings, Summary, Traffic};
 pub use frame::Frame;
 pub use guest::{Guest, ProtocolError, SendError};
 #[cfg(not(target_family = "wasm"))]
-pub use io::{
-    Client, ConnectionError, GuestBuilder, GuestHandle, GuestLog, GuestThread, PlayError,
-};
+pub use io::{Client, ClientBuilder, GuestBuilder, GuestHandle, GuestLog, GuestThread, PlayError};
 pub use options::GuestOptions;
 pub use pilot::Pilot;
+pub use session::ConnectionError;
 
 backswing_shared::opaque_debug!(Frame<G>, Guest<G>);
 
@@ -43,5 +45,6 @@ pub mod internal {
     pub use crate::interpolation::playout_buffer::PlayoutBuffer;
     pub use crate::interpolation::snapshot_pair::next_stamp;
     #[cfg(not(target_family = "wasm"))]
-    pub use crate::io::Simulated;
+    pub use crate::quic::QuicClient;
+    pub use crate::session::{Session, Transport, TransportEvent, TransportStats, summary};
 }

@@ -23,11 +23,12 @@ pub struct GuestOptions {
     pub(crate) inputs: Option<InputScheme>,
     pub(crate) prediction: Prediction,
     pub(crate) record_frames: bool,
+    pub(crate) reconnect_for: Duration,
     #[cfg_attr(
         target_family = "wasm",
-        expect(dead_code, reason = "the driver reads it")
+        expect(dead_code, reason = "only `io/` has sockets")
     )]
-    pub(crate) reconnect_for: Duration,
+    pub(crate) fresh_sockets: Option<bool>,
     pub(crate) techniques: Techniques,
 }
 
@@ -47,6 +48,7 @@ impl Default for GuestOptions {
             prediction: Prediction::default(),
             record_frames: false,
             reconnect_for: Duration::from_secs(60),
+            fresh_sockets: None,
             techniques: Techniques::default(),
         }
     }
@@ -103,6 +105,15 @@ impl GuestOptions {
     pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
         Self {
             reconnect_for,
+            ..self
+        }
+    }
+
+    /// Whether to reconnect from a new socket, in case a firewall has turned against the old one's
+    /// port. By default it does, unless the socket is your own. With this, your `bind` is called again.
+    pub fn fresh_sockets(self, fresh: bool) -> Self {
+        Self {
+            fresh_sockets: Some(fresh),
             ..self
         }
     }

@@ -6,6 +6,9 @@ use std::time::Duration;
 /// What a held packet costs beyond its payload, so that empty packets are bounded too.
 const OVERHEAD_BYTES: usize = 256;
 
+/// The most that one direction of a link holds: over a second of 100 Mbit/s.
+pub(crate) const MAX_HELD_BYTES: usize = 16 << 20;
+
 /// Holds packets until they are due, within a memory limit. Ties leave in the order they came.
 #[derive(Debug)]
 pub(crate) struct DelayLine<T> {

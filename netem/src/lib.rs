@@ -48,25 +48,15 @@
 #![warn(missing_debug_implementations)]
 
 mod bottleneck;
-#[cfg_attr(
-    target_family = "wasm",
-    expect(dead_code, reason = "only `io/` carries packets")
-)]
+mod control;
 mod counts;
-#[cfg_attr(
-    target_family = "wasm",
-    expect(dead_code, reason = "only `io/` carries packets")
-)]
 mod delay_line;
 mod describe;
 #[cfg(not(target_family = "wasm"))]
 mod io;
-#[cfg_attr(
-    target_family = "wasm",
-    expect(dead_code, reason = "only `io/` carries packets")
-)]
 mod lane;
 mod link;
+mod lock;
 mod luck;
 mod model;
 mod packet;
@@ -76,15 +66,23 @@ mod settings;
 mod text;
 mod trace;
 mod units;
+mod virtual_link;
 
+pub use control::LinkControl;
 pub use counts::{Counts, Tally};
 pub use describe::{Description, DirectionFigures, Percentiles, Rate, describe};
 #[cfg(not(target_family = "wasm"))]
 pub use io::{
-    ClientStats, LinkControl, MemoryNetwork, Relay, RelayOptions, RelayStats, impair, impair_host,
+    ClientStats, MemoryNetwork, Relay, RelayOptions, RelayStats, impair, impair_again, impair_host,
 };
 pub use link::{Link, LinkError};
 pub use luck::Luck;
 pub use packet::{Direction, DropCause, Fate, Intervention, Packet, PacketFate};
 pub use recorder::LinkRecorder;
 pub use trace::{Recording, RecordingFormat};
+
+/// For Backswing's own crates. Anything here can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::virtual_link::VirtualLink;
+}

@@ -16,6 +16,7 @@ pub mod interpolation {
 /// Clocks, threads and randomness.
 #[cfg(not(target_family = "wasm"))]
 pub mod io {
+    pub use crate::io::async_quinn::{close, proof_on};
     pub use crate::io::clock::Clock;
     pub use crate::io::identity::random_bytes;
     pub use crate::io::lock::lock;
@@ -36,8 +37,6 @@ pub mod logs {
 /// QUIC for both ends.
 #[cfg(not(target_family = "wasm"))]
 pub mod quic {
-    pub use crate::io::async_quinn::{close, proof_of_secret};
-    pub use crate::io::stream::{MessageReader, MessageWriter, StreamError};
     pub use crate::quic::*;
 }
 

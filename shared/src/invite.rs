@@ -103,6 +103,8 @@ impl fmt::Debug for Invite {
 }
 
 /// A name or an IP address, and a port: `example.org:47600`, `10.0.0.2:47600` or `[::1]:47600`.
+///
+/// A link-local IPv6 address takes the guest's own interface as its zone: `[fe80::1%eth0]:47600`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
     host: String,
@@ -158,6 +160,14 @@ impl FromStr for Address {
             .and_then(|host| host.strip_suffix(']'))
         {
             Some(inner) if inner.parse::<Ipv6Addr>().is_ok() => inner,
+            Some(inner) if let Some((ip, zone)) = inner.split_once('%') => {
+                if ip.parse::<Ipv6Addr>().is_err() || !is_name(zone) {
+                    return Err(wrong(
+                        "needs an IPv6 address and an interface as its zone, as in [fe80::1%eth0]",
+                    ));
+                }
+                inner
+            }
             None if is_name(host) => host,
             _ => {
                 return Err(wrong(
@@ -219,7 +229,14 @@ mod tests {
 
     #[test]
     fn an_invite_reads_back_however_it_was_pasted() {
-        for invite in ["127.0.0.1:1", "[::1]:47600", "my-pc.example.org:65535"].map(invite) {
+        for invite in [
+            "127.0.0.1:1",
+            "[::1]:47600",
+            "[fe80::1%eth0]:1",
+            "my-pc.example.org:65535",
+        ]
+        .map(invite)
+        {
             for pasted in [
                 format!("{invite}"),
                 format!(" <{invite}>.\r\n"),
@@ -243,6 +260,7 @@ mod tests {
             (good.replace(":1/", "/"), "no port"),
             (good.replace(":1/", ":99999/"), "1 to 65535"),
             (good.replace("host", "::1"), "brackets"),
+            (good.replace("host", "[fe80::1%]"), "zone"),
             (good[..good.len() - 4].to_owned(), "cut short"),
             (good.replace("/AQ", "/Ag"), "newer"),
         ] {

@@ -6,16 +6,11 @@ use backswing_guest::{GuestOptions, Pilot};
 use backswing_netem::{Intervention, Link, Packet, PacketFate};
 use backswing_shared::Game;
 
+use crate::cues::Cues;
 use crate::pause::Pauses;
 
-pub(crate) type Interceptor = Box<dyn FnMut(&Packet) -> Intervention + Send>;
+type Interceptor = Box<dyn FnMut(&Packet) -> Intervention + Send>;
 type Tap = Box<dyn FnMut(&PacketFate) + Send>;
-
-/// Something to do at a given time.
-pub(crate) enum Cue<G: Game> {
-    ChangeLink(Box<Link>),
-    Send(G::Message),
-}
 
 /// A guest in a [`Sim`](crate::Sim). All times are on the host's clock.
 #[must_use]
@@ -29,11 +24,11 @@ pub struct SimGuest<G: Game> {
     pub(crate) clock_rate: f64,
     pub(crate) frame_rate: Option<f64>,
     pub(crate) pauses: Pauses,
-    /// In order of time.
-    pub(crate) cues: Vec<(Duration, Cue<G>)>,
+    pub(crate) link_changes: Cues<Link>,
+    pub(crate) messages: Cues<G::Message>,
     pub(crate) interceptor: Option<Interceptor>,
     pub(crate) tap: Option<Tap>,
-    pub(crate) keep_datagram: Box<dyn FnMut() -> bool + Send>,
+    pub(crate) is_datagram_lost: Box<dyn FnMut() -> bool + Send>,
 }
 
 impl<G: Game> SimGuest<G> {
@@ -49,10 +44,11 @@ impl<G: Game> SimGuest<G> {
             clock_rate: 1.0,
             frame_rate: None,
             pauses: Pauses::default(),
-            cues: Vec::new(),
+            link_changes: Cues::default(),
+            messages: Cues::default(),
             interceptor: None,
             tap: None,
-            keep_datagram: Box::new(|| true),
+            is_datagram_lost: Box::new(|| false),
         }
     }
 
@@ -104,20 +100,22 @@ impl<G: Game> SimGuest<G> {
         }
     }
 
-    /// Freezes its process for `length`, from `at`.
+    /// Freezes its process for `length`, from `at`. Packets wait in its socket meanwhile.
     pub fn pause(mut self, at: Duration, length: Duration) -> Self {
         self.pauses.add(at, length);
         self
     }
 
     /// Gives it another link from `at` on.
-    pub fn change_link(self, at: Duration, link: Link) -> Self {
-        self.cue(at, Cue::ChangeLink(Box::new(link)))
+    pub fn change_link(mut self, at: Duration, link: Link) -> Self {
+        self.link_changes.add(at, link);
+        self
     }
 
     /// Sends a reliable message to the game on the host, `at` that time or as soon as it has joined.
-    pub fn send_at(self, at: Duration, message: G::Message) -> Self {
-        self.cue(at, Cue::Send(message))
+    pub fn send_at(mut self, at: Duration, message: G::Message) -> Self {
+        self.messages.add(at, message);
+        self
     }
 
     /// Lets a test drop or hold chosen UDP packets, on top of what the link does.
@@ -143,15 +141,9 @@ impl<G: Game> SimGuest<G> {
     pub fn lose_datagrams(self, mut lost: impl FnMut(u64) -> bool + Send + 'static) -> Self {
         let mut numbers = 0..;
         Self {
-            keep_datagram: Box::new(move || !numbers.next().is_some_and(&mut lost)),
+            is_datagram_lost: Box::new(move || numbers.next().is_some_and(&mut lost)),
             ..self
         }
-    }
-
-    fn cue(mut self, at: Duration, cue: Cue<G>) -> Self {
-        self.cues.push((at, cue));
-        self.cues.sort_by_key(|(at, _)| *at);
-        self
     }
 }
 

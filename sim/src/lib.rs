@@ -32,6 +32,7 @@
 //! ```
 
 mod audit;
+mod cues;
 mod guest;
 mod meter;
 mod outcome;

@@ -151,7 +151,7 @@ pub enum SimError {
     /// The run's files couldn't be written.
     #[error(transparent)]
     Log(#[from] LogError),
-    /// The runtime or an endpoint couldn't be made.
+    /// An endpoint couldn't be made.
     #[error("can't start the simulation: {0}")]
     Start(#[from] std::io::Error),
     /// The game gave the host something that it couldn't send.
@@ -162,9 +162,10 @@ pub enum SimError {
 /// The usual advice is about real networks. Here only the link can be in the way.
 fn in_a_simulation(cause: &ConnectionError) -> String {
     match cause {
-        ConnectionError::NobodyListening { .. } | ConnectionError::Lost(_) => {
+        ConnectionError::NobodyListening { .. } => {
             "its link let no handshake through in 10 s".to_owned()
         }
+        ConnectionError::Lost(cause) => cause.clone(),
         _ => cause.to_string(),
     }
 }

@@ -101,7 +101,7 @@ impl<G: Game> Sim<G> {
         self
     }
 
-    /// Freezes the host's process for `length`, from `at`.
+    /// Freezes the host's process for `length`, from `at`. Packets wait in its socket meanwhile.
     pub fn pause_host(mut self, at: Duration, length: Duration) -> Self {
         self.plan.host_pauses.add(at, length);
         self
@@ -121,17 +121,7 @@ impl<G: Game> Sim<G> {
     }
 
     /// Runs the match to its end.
-    ///
-    /// # Panics
-    ///
-    /// Inside an async runtime, because it starts its own.
     pub fn run(self) -> Result<Run<G>, SimError> {
-        // The clock must be paused from the start, or quinn's timers differ from run to run.
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_time()
-            .start_paused(true)
-            .build()?;
-        tokio::task::LocalSet::new()
-            .block_on(&runtime, runner::run(self.game, self.guests, self.plan))
+        runner::run(self.game, self.guests, self.plan)
     }
 }

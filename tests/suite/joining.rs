@@ -6,7 +6,8 @@ use std::net::SocketAddr;
 use backswing_arena::Arena;
 use backswing_guest::Frame;
 use backswing_host::{Happening, HostOptions};
-use backswing_shared::internal::quic::{QuicSetup, close, proof_of_secret};
+use backswing_shared::internal::io::{close, proof_on};
+use backswing_shared::internal::quic::QuicSetup;
 use backswing_shared::{Goodbye, Identity, Invite};
 use tokio::task::spawn_local;
 
@@ -31,7 +32,7 @@ fn each_way_of_failing_to_join_has_its_own_message_that_says_what_to_do() {
 
         // A host of another version answers our proof as ours answers this one.
         let connection = venue.connect().await;
-        let mut first_release = proof_of_secret(&connection, &venue.invite);
+        let mut first_release = proof_on(&connection, &venue.invite);
         first_release[1] = 1;
         let (mut send, _receive) = connection.open_bi().await.unwrap();
         send.write_all(&first_release).await.unwrap();

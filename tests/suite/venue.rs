@@ -8,7 +8,9 @@ use std::time::Duration;
 use backswing_guest::{Client, ConnectionError, Frame, GuestHandle, GuestOptions};
 use backswing_host::{Happening, Host, HostEvent, HostOptions, Server};
 use backswing_netem::MemoryNetwork;
-use backswing_shared::internal::{interpolation::*, io::random_bytes, quic::*, wire::*};
+use backswing_shared::internal::{
+    interpolation::*, io::proof_on, io::random_bytes, quic::*, wire::*,
+};
 use backswing_shared::{Game, Goodbye, HitRecord, Identity, Invite, Socket, Step, Tick, World};
 use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
@@ -175,7 +177,7 @@ impl Venue {
     pub async fn authenticate(&self) -> Raw {
         let connection = self.connect().await;
         let (mut send, receive) = connection.open_bi().await.unwrap();
-        send.write_all(&proof_of_secret(&connection, &self.invite))
+        send.write_all(&proof_on(&connection, &self.invite))
             .await
             .unwrap();
         Raw {

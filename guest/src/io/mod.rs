@@ -5,9 +5,9 @@ mod log;
 mod mailbox;
 mod thread;
 
-pub use client::{Client, ConnectionError, GuestHandle, Simulated};
+pub use client::{Client, ClientBuilder, GuestHandle};
 pub use log::GuestLog;
 pub use thread::{GuestBuilder, GuestThread, PlayError};
 
-backswing_shared::opaque_debug!(Client<G>, GuestLog);
+backswing_shared::opaque_debug!(Client<G>, ClientBuilder<G>, GuestLog);
 backswing_shared::opaque_debug!(GuestBuilder<G>, GuestHandle<G>, GuestThread<G>);

@@ -8,14 +8,13 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use backswing_shared::internal::io::{StopAsked, Worker, lock, runtime};
-use backswing_shared::internal::quic::QuicSetup;
 use backswing_shared::{Game, Goodbye, Invite, LogError, Socket};
 use tokio::sync::Notify;
 
 use super::client::Bind;
 use super::mailbox::{Mailbox, MailboxPilot};
 use crate::{
-    Client, ConnectionError, Frame, GuestEvent, GuestHandle, GuestLog, GuestOptions, Pilot,
+    ClientBuilder, ConnectionError, Frame, GuestEvent, GuestHandle, GuestLog, GuestOptions, Pilot,
     SendError,
 };
 
@@ -68,7 +67,7 @@ impl<G: Game> GuestThread<G> {
             options: GuestOptions::default(),
             folder: None,
             link: "none".to_owned(),
-            bind: Box::new(Socket::bind),
+            bind: None,
             pilot: None,
         }
     }
@@ -159,7 +158,7 @@ pub struct GuestBuilder<G: Game> {
     options: GuestOptions,
     folder: Option<PathBuf>,
     link: String,
-    bind: Bind,
+    bind: Option<Bind>,
     pilot: Option<Box<dyn Pilot<G> + Send>>,
 }
 
@@ -177,7 +176,8 @@ impl<G: Game> GuestBuilder<G> {
         }
     }
 
-    /// Plays on sockets that `bind` makes, as in [`Client::join_through`]. The log names them `link`.
+    /// Plays on sockets that `bind` makes, as in [`Client::join_through`](crate::Client::join_through).
+    /// The log names them `link`.
     pub fn through(
         self,
         link: impl ToString,
@@ -185,7 +185,7 @@ impl<G: Game> GuestBuilder<G> {
     ) -> Self {
         Self {
             link: link.to_string(),
-            bind: Box::new(bind),
+            bind: Some(Box::new(bind)),
             ..self
         }
     }
@@ -244,18 +244,17 @@ impl<G: Game> GuestBuilder<G> {
                 () = shared.leave_requested.notified() => {}
             }
         });
-        let joining = Client::join_as(
-            handle.clone(),
-            &self.invite,
-            self.bind,
-            QuicSetup::default(),
-        );
+        let joining = ClientBuilder {
+            handle: handle.clone(),
+            invite: self.invite,
+            bind: self.bind,
+        };
         let joined = tokio::select! {
             () = &mut time_to_leave => {
                 handle.lock().guest.handle_end();
                 return Ok(Goodbye::Left);
             }
-            joined = joining => joined,
+            joined = joining.join() => joined,
         };
         let client = joined.inspect_err(|_| handle.lock().guest.handle_end())?;
 

@@ -61,27 +61,10 @@ impl<G: Game> Server<G> {
     pub fn new(mut host: Host<G>, socket: Socket, identity: &Identity) -> io::Result<Self> {
         let present = host.tick().time().since_start().to_duration();
         host.lose_connections(present);
-        Self::with_setup(
-            host,
-            socket,
-            identity,
-            QuicSetup::default(),
-            Clock::start_from(present),
-        )
-    }
-
-    #[doc(hidden)]
-    pub fn with_setup(
-        host: Host<G>,
-        socket: Socket,
-        identity: &Identity,
-        setup: QuicSetup,
-        clock: Clock,
-    ) -> io::Result<Self> {
         let driver = Driver {
-            quic: QuicServer::new(identity, setup)?,
+            quic: QuicServer::new(identity, QuicSetup::default())?,
             port: Port::new(socket),
-            clock,
+            clock: Clock::start_from(present),
             arrived: Vec::new(),
         };
         Ok(Self { host, driver })

@@ -14,7 +14,7 @@ use quinn::{AsyncUdpSocket, UdpPoller};
 use crate::io::always_writable::AlwaysWritable;
 use crate::io::datagram::{Datagram, segments};
 use crate::io::inbox::Inbox;
-use crate::io::lock::lock;
+use crate::lock::lock;
 
 /// Binding port 0 takes the lowest free one of these.
 const EPHEMERAL_PORTS: RangeInclusive<u16> = 49152..=65535;

@@ -3,7 +3,7 @@
 use std::io::{self, IoSliceMut};
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -11,18 +11,15 @@ use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
 use tokio::time::{Instant, Sleep};
 
-use crate::delay_line::DelayLine;
+use crate::control::LinkControl;
+use crate::delay_line::{DelayLine, MAX_HELD_BYTES};
 use crate::io::always_writable::AlwaysWritable;
-use crate::io::control::LinkControl;
 use crate::io::datagram::{Datagram, ecn_after, is_ect, segments};
 use crate::io::inbox::Inbox;
-use crate::io::lock::lock;
 use crate::link::Link;
+use crate::lock::lock;
 use crate::luck::Luck;
 use crate::packet::Direction;
-
-/// The most that one direction holds: over a second of 100 Mbit/s.
-const MAX_HELD_BYTES: usize = 16 << 20;
 
 /// Room for the largest datagram, and for the largest batch that a kernel coalesces.
 const RECEIVE_BUFFER_BYTES: usize = 1 << 16;
@@ -70,6 +67,35 @@ pub fn impair_host(
         Direction::Down,
         Direction::Up,
     )
+}
+
+/// Like [`impair`], for another socket of the same guest, such as the one that it reconnects from.
+/// It shares the link of `control`, whose time and counts run on.
+///
+/// # Panics
+///
+/// Outside a tokio runtime that has timers enabled.
+pub fn impair_again(
+    socket: Arc<dyn AsyncUdpSocket>,
+    control: &LinkControl,
+) -> Arc<dyn AsyncUdpSocket> {
+    wrap(socket, control.clone(), Direction::Up, Direction::Down).0
+}
+
+/// When a link's first packet entered it.
+pub(crate) type Started = Arc<OnceLock<Instant>>;
+
+impl LinkControl {
+    /// Link time zero: when the first packet, in either direction, entered the link.
+    #[doc(hidden)]
+    pub fn started(&self) -> Option<Instant> {
+        self.started.get().copied()
+    }
+
+    fn start_or_read_clock(&self) -> Duration {
+        let now = Instant::now();
+        now - *self.started.get_or_init(|| now)
+    }
 }
 
 fn wrap(
@@ -138,6 +164,7 @@ impl AsyncUdpSocket for ImpairedSocket {
                 self.0.outward,
                 payload.len(),
                 is_ect(transmit.ecn),
+                || self.0.control.start_or_read_clock(),
                 |due, marked| {
                     let datagram = Datagram {
                         peer: transmit.destination,
@@ -301,6 +328,7 @@ impl Pump {
                 self.shared.inward,
                 payload.len(),
                 is_ect(meta.ecn),
+                || self.shared.control.start_or_read_clock(),
                 |due, marked| {
                     let datagram = Datagram {
                         peer: meta.addr,

@@ -33,7 +33,7 @@ pub fn close(connection: &quinn::Connection, reason: crate::Goodbye) {
 }
 
 /// What a guest sends first.
-pub fn proof_of_secret(connection: &quinn::Connection, invite: &Invite) -> Vec<u8> {
+pub fn proof_on(connection: &quinn::Connection, invite: &Invite) -> Vec<u8> {
     crate::quic::authentication::proof_by(invite, |value, label| {
         connection.export_keying_material(value, label, b"")
     })

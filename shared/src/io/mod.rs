@@ -9,7 +9,6 @@ pub(crate) mod log_reader;
 pub(crate) mod log_writer;
 pub(crate) mod port;
 pub(crate) mod socket;
-pub(crate) mod stream;
 pub(crate) mod worker;
 
 /// Some editors put a byte-order mark in front of what they save.

@@ -53,6 +53,11 @@ impl Port {
         self.socket.local_addr()
     }
 
+    /// How many packets of one size it can send at once.
+    pub fn max_packets(&self) -> usize {
+        self.socket.max_transmit_segments().min(MAX_SEGMENTS)
+    }
+
     /// Adds one batch to `packets`.
     pub fn poll_receive(
         &mut self,
@@ -92,7 +97,7 @@ impl Port {
     /// packets it may write at once.
     pub fn send_all(&mut self, mut next: impl FnMut(usize, &mut Vec<u8>) -> Option<Transmit>) {
         let mut buffer = std::mem::take(&mut self.outgoing);
-        let max_packets = self.socket.max_transmit_segments().min(MAX_SEGMENTS);
+        let max_packets = self.max_packets();
         while !self.is_full()
             && let Some(transmit) = next(max_packets, &mut buffer)
         {

@@ -15,15 +15,15 @@ use std::net::{IpAddr, SocketAddr};
 use bytes::BytesMut;
 pub use quinn_proto::{ConnectionError, EcnCodepoint, Transmit};
 
-pub use self::authentication::{PROOF_BYTES, check_proof, proof_of_secret as session_proof};
+pub use self::authentication::{PROOF_BYTES, check_proof, proof_of_secret};
 pub use self::connection::Connection;
-pub use self::framing::{STREAM_ENDED, Unread, Unsent};
 pub use self::instant::{Instant, instant_at, time_of};
 pub use self::settings::{IDLE_TIMEOUT, QuicSetup, SERVER_NAME};
 pub use self::tls::is_wrong_fingerprint;
 use crate::Goodbye;
 
 /// A UDP packet that has arrived.
+#[derive(Clone)]
 pub struct Packet {
     /// Who sent it.
     pub from: SocketAddr,

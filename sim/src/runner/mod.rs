@@ -1,35 +1,35 @@
-//! Running a simulation: the host's loop, and what it shares with the guests' tasks.
+//! Running a simulation: one loop that jumps from each moment at which something happens to the next.
+//!
+//! The host and each guest are processes, which meet only through the network. Like a real
+//! system's timers, time moves in whole milliseconds.
 
-mod guest_task;
+mod guest_process;
+mod guest_record;
+mod host_process;
+mod logs;
+mod network;
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::time::Duration;
 
-use backswing_host::internal::Probe;
-use backswing_host::{Host, HostEvent, HostLog, HostOptions, Notice, Server};
-use backswing_netem::{Link, Luck, MemoryNetwork, impair_host};
-use backswing_shared::internal::io::Clock;
-use backswing_shared::internal::logs::WhenFull;
+use backswing_host::HostOptions;
+use backswing_netem::{Link, Luck};
 use backswing_shared::internal::quic::QuicSetup;
 use backswing_shared::internal::test_switches::Techniques;
-use backswing_shared::{
-    FrameRecord, Game, Goodbye, HitRecord, Id, Identity, Invite, TICKS_PER_SECOND,
-};
-use tokio::sync::watch;
-use tokio::task::spawn_local;
+use backswing_shared::{Game, Id, Identity, Invite, TICKS_PER_SECOND};
 
+use self::guest_process::GuestProcess;
+use self::host_process::HostProcess;
+use self::network::{HOST_ADDRESS, Network};
 use crate::meter::Truth;
 use crate::pause::Pauses;
 use crate::steps::StepLedger;
-use crate::{FailedJoin, Run, SimError, SimGuest};
+use crate::{FailedJoin, GuestRun, Run, SimError, SimGuest};
 
-/// It exists only in memory.
-const HOST_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 1);
+/// The smallest step of time.
+const GRAIN: Duration = Duration::from_millis(1);
 
 /// The settings that don't depend on the game.
 pub(crate) struct Plan {
@@ -46,24 +46,19 @@ pub(crate) struct Plan {
     pub progress: Option<Box<dyn FnMut(Duration) -> bool>>,
 }
 
-/// What every task of one simulation can see.
+/// What every process of one simulation can see.
 struct Stage<G: Game> {
     plan: Plan,
-    clock: Clock,
-    network: MemoryNetwork,
+    /// On the host's clock.
+    now: Duration,
+    network: Network,
     invite: Invite,
-    truth: RefCell<Truth<G::Look>>,
-    ledgers: RefCell<BTreeMap<Id, StepLedger>>,
-    /// Becomes true if the run is to end early.
-    cut_short: watch::Sender<bool>,
-}
-
-/// The host's side of a [`Run`], so far.
-#[derive(Default)]
-struct Records {
-    decisions: Vec<HitRecord>,
-    notices: Vec<Notice>,
-    frames: Vec<FrameRecord>,
+    truth: Truth<G::Look>,
+    ledgers: BTreeMap<Id, StepLedger>,
+    /// Whether the run is to end early.
+    is_cut_short: bool,
+    /// Where each packet is written on its way out.
+    buffer: Vec<u8>,
 }
 
 impl Plan {
@@ -77,148 +72,102 @@ impl Plan {
             seed: Some(seed),
         }
     }
-
-    fn open_log(&self) -> Result<Option<HostLog>, SimError> {
-        let Some(folder) = &self.out else {
-            return Ok(None);
-        };
-        Ok(Some(
-            HostLog::create_with(folder, WhenFull::Wait)?.frames(self.frames)?,
-        ))
-    }
 }
 
-pub(crate) async fn run<G: Game>(
+pub(crate) fn run<G: Game>(
     game: G,
     guests: Vec<SimGuest<G>>,
     mut plan: Plan,
 ) -> Result<Run<G>, SimError> {
-    let (clock, network) = (Clock::start(), MemoryNetwork::new());
     let identity = Identity::from_parts([1; 32], [2; 16]).map_err(io::Error::other)?;
-    let host = Host::new(game, plan.host.clone().simulated(plan.techniques));
-    let truth = RefCell::new(Truth::new(host.present()));
-    let socket = network.bind(HOST_ADDRESS)?;
-    let (socket, host_link) = match plan.host_link.take() {
-        Some(link) => {
-            let (socket, control) = impair_host(socket, link, Luck::new(plan.seed, 0));
-            (socket, Some(control))
-        }
-        None => (socket, None),
-    };
-    let mut server = Server::with_setup(host, socket.into(), &identity, plan.setup(0), clock)?;
-    let mut log = plan.open_log()?;
-    let mut progress = plan.progress.take();
-
-    let invite = identity.invite(HOST_ADDRESS);
-    let (ledgers, cut_short) = (RefCell::default(), watch::Sender::new(false));
-    let stage = Rc::new(Stage {
+    let mut host = HostProcess::new(game, &identity, &plan)?;
+    let mut stage = Stage {
+        now: Duration::ZERO,
+        network: Network::new(plan.host_link.take(), Luck::new(plan.seed, 0)),
+        invite: identity.invite(HOST_ADDRESS),
+        truth: Truth::new(host.host.present()),
+        ledgers: BTreeMap::new(),
+        is_cut_short: false,
+        buffer: Vec::new(),
         plan,
-        clock,
-        network,
-        invite,
-        truth,
-        ledgers,
-        cut_short,
-    });
-    let tasks: Vec<_> = (1..)
-        .zip(guests)
-        .map(|(number, guest)| spawn_local(guest_task::play(stage.clone(), number, guest)))
-        .collect();
-
-    let mut records = Records::default();
-    let is_over = || clock.now() >= stage.plan.duration || *stage.cut_short.borrow();
-    while !(is_over() && tasks.iter().all(|task| task.is_finished())) {
-        stage.plan.host_pauses.around(clock, server.tick()).await;
-        let host = server.host();
-        stage.take_tick(host, log.as_mut(), &mut records)?;
-        if host.tick().0.is_multiple_of(TICKS_PER_SECOND)
-            && let Some(progress) = &mut progress
-            && !progress(clock.now())
-        {
-            stage.cut_short.send_replace(true);
-        }
-    }
-    let game = server.close(Goodbye::MatchOver).await.into_game();
-    log.map_or(Ok(()), HostLog::finish)?;
-    let Records {
-        decisions,
-        notices,
-        frames,
-    } = records;
-    let mut run = Run {
-        game,
-        decisions,
-        notices,
-        frames,
-        guests: Vec::new(),
-        failed_joins: Vec::new(),
-        host_link,
     };
-    for (index, task) in tasks.into_iter().enumerate() {
-        // A pilot's failed assertion is the test's own.
-        let played = task
-            .await
-            .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        match played {
-            Ok(guest) => run.guests.push(guest),
-            Err(SimError::Join { name, cause }) if stage.plan.allow_failed_joins => {
-                run.failed_joins.push(FailedJoin { index, name, cause });
-            }
-            Err(error) => return Err(error),
-        }
+    let mut running = Vec::new();
+    for (index, guest) in guests.into_iter().enumerate() {
+        running.push(Box::new(GuestProcess::new(index, guest, &mut stage)?));
     }
+
+    let mut outcomes = BTreeMap::new();
+    loop {
+        stage.network.change_links(stage.now);
+        stage.network.carry_up(stage.now);
+        if host.run(&mut stage)? {
+            if host.host.tick().0.is_multiple_of(TICKS_PER_SECOND) {
+                stage.report_progress();
+            }
+            if running.is_empty() && (stage.now >= stage.plan.duration || stage.is_cut_short) {
+                break;
+            }
+        }
+        stage.network.carry_down(stage.now);
+        running.retain_mut(|guest| {
+            let Some(outcome) = guest.run(&mut stage).transpose() else {
+                return true;
+            };
+            stage.network.close_socket(guest.index);
+            stage.is_cut_short |= outcome.as_ref().is_err_and(|error| !stage.forgives(error));
+            outcomes.insert(guest.index, outcome);
+            false
+        });
+
+        // A packet on a link with no delay keeps the time where it is, for another round.
+        let wakes = running.iter().map(|guest| guest.wakes_at);
+        let next = wakes
+            .chain(stage.network.next_event())
+            .fold(host.wakes_at, Duration::min);
+        stage.now = stage.now.max(round_up(next));
+    }
+
+    let mut run = host.finish(stage.network.host_link())?;
+    stage.add_guests(&mut run, outcomes)?;
     Ok(run)
 }
 
 impl<G: Game> Stage<G> {
-    fn take_tick(
+    fn report_progress(&mut self) {
+        if let Some(progress) = &mut self.plan.progress {
+            self.is_cut_short |= !progress(self.now);
+        }
+    }
+
+    /// When a process that has just run, and wants to run again at `due`, does so.
+    fn next_turn(&self, due: Duration) -> Duration {
+        due.max(self.now + GRAIN)
+    }
+
+    /// Whether the rest play on after a guest has ended with `error`.
+    fn forgives(&self, error: &SimError) -> bool {
+        self.plan.allow_failed_joins && matches!(error, SimError::Join { .. })
+    }
+
+    fn add_guests(
         &self,
-        host: &mut Host<G>,
-        mut log: Option<&mut HostLog>,
-        records: &mut Records,
+        run: &mut Run<G>,
+        outcomes: BTreeMap<usize, Result<GuestRun<G>, SimError>>,
     ) -> Result<(), SimError> {
-        self.truth.borrow_mut().push(host.present());
-        if let Some(log) = &mut log {
-            log.record_tick(host);
-        }
-        let keep = self.plan.keep_records;
-        if keep && self.plan.frames {
-            records
-                .frames
-                .push(FrameRecord::of_host::<G>(&host.view_at(host.tick().time())));
-        }
-        while let Some(event) = host.poll_event() {
-            if let Some(log) = &mut log {
-                log.record(&event);
-            }
-            match event {
-                HostEvent::Decided(record) if keep => records.decisions.push(record),
-                HostEvent::Noticed(notice) if keep => records.notices.push(notice),
-                HostEvent::WorldTooLarge(error) => return Err(error.into()),
-                HostEvent::NotSent(error) => return Err(SimError::NotSent(error)),
-                HostEvent::Probe(probe) => {
-                    let (Probe::Arrived { player, .. }
-                    | Probe::Applied { player, .. }
-                    | Probe::Withheld { player, .. }) = probe;
-                    self.ledgers
-                        .borrow_mut()
-                        .entry(player)
-                        .or_default()
-                        .handle_probe(probe);
+        for (index, outcome) in outcomes {
+            match outcome {
+                Ok(guest) => run.guests.push(guest),
+                Err(SimError::Join { name, cause }) if self.plan.allow_failed_joins => {
+                    run.failed_joins.push(FailedJoin { index, name, cause });
                 }
-                _ => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(())
     }
+}
 
-    /// Waits until `time`, or until the run is cut short.
-    async fn until(&self, time: Duration) {
-        let mut cut_short = self.cut_short.subscribe();
-        tokio::select! {
-            biased;
-            () = self.clock.sleep_until(time) => {}
-            _ = cut_short.wait_for(|&cut| cut) => {}
-        }
-    }
+fn round_up(time: Duration) -> Duration {
+    let milliseconds = time.as_nanos().div_ceil(GRAIN.as_nanos());
+    Duration::from_millis(milliseconds.try_into().unwrap_or(u64::MAX))
 }

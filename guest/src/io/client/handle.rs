@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use backswing_shared::internal::io::{Clock, lock, random_bytes};
 use backswing_shared::{Game, Playout, Prediction};
 
-use crate::guest::{Failure, Picture};
+use crate::guest::Picture;
+use crate::session::summary;
 use crate::{Figures, Frame, Guest, GuestOptions, Readings, SendError, Summary, Traffic};
 
 /// Draws from a [`Client`](crate::Client), and changes its settings, from any thread.
@@ -22,22 +23,16 @@ pub(crate) struct Shared<G: Game> {
 }
 
 impl<G: Game> GuestHandle<G> {
-    pub(super) fn new(guest: Guest<G>, clock: Clock) -> Self {
-        Self {
-            shared: Arc::new(Mutex::new(Shared {
-                guest,
-                traffic: Traffic::default(),
-            })),
-            clock,
-        }
-    }
-
     /// A guest on the real clock that has yet to connect.
     pub(crate) fn unconnected(options: GuestOptions) -> io::Result<Self> {
-        Ok(Self::new(
-            Guest::new(options, random_bytes()?),
-            Clock::start(),
-        ))
+        let shared = Shared {
+            guest: Guest::new(options, random_bytes()?),
+            traffic: Traffic::default(),
+        };
+        Ok(Self {
+            shared: Arc::new(Mutex::new(shared)),
+            clock: Clock::start(),
+        })
     }
 
     /// What to draw now. Steps are judged against the last frame that this gave.
@@ -77,26 +72,9 @@ impl<G: Game> GuestHandle<G> {
 
     /// The run so far. `link` names the bad link that the socket was given, or is `none`.
     pub fn summary(&self, link: impl ToString) -> Summary {
-        let Traffic {
-            up_bytes,
-            down_bytes,
-            elapsed,
-            ..
-        } = self.traffic();
-        let rate = |bytes: u64| {
-            if elapsed.is_zero() {
-                0.0
-            } else {
-                (bytes as f64 / elapsed.as_secs_f64()).round()
-            }
-        };
-        Summary {
-            name: self.name(),
-            link: link.to_string(),
-            figures: self.figures(),
-            up_bytes_per_s: rate(up_bytes),
-            down_bytes_per_s: rate(down_bytes),
-        }
+        let link = link.to_string();
+        let shared = self.lock();
+        summary(&shared.guest, shared.traffic, link)
     }
 
     /// Changes the playout rule.
@@ -111,10 +89,6 @@ impl<G: Game> GuestHandle<G> {
 
     pub(crate) fn on_screen(&self) -> Option<Picture<G::Look>> {
         self.lock().guest.on_screen(self.clock.now())
-    }
-
-    pub(super) fn check_failure(&self) -> Result<(), Failure> {
-        self.lock().guest.failure.clone().map_or(Ok(()), Err)
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Shared<G>> {

@@ -1,34 +1,27 @@
-//! The driver that joins a [`Guest`](crate::Guest) to quinn.
+//! A [`Session`] on QUIC, in a tokio runtime.
 
-mod dial;
+mod driver;
 mod handle;
-mod link;
-mod simulated;
+mod resolve;
+mod sockets;
 
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use backswing_shared::internal::quic::{IDLE_TIMEOUT, QuicSetup, close};
 use backswing_shared::{Game, Goodbye, Invite, Socket};
-use tokio::time::{sleep, timeout};
+use tokio::time::Sleep;
 
-pub(crate) use self::dial::Bind;
-pub use self::dial::ConnectionError;
-use self::dial::Dialler;
+use self::driver::QuicTransport;
 pub use self::handle::GuestHandle;
-use self::link::Link;
-pub use self::simulated::Simulated;
+pub(crate) use self::sockets::Bind;
+use self::sockets::Sockets;
 use super::log::GuestLog;
-use crate::{GuestOptions, Pilot};
-
-/// How long a guest that is leaving waits for its last verdicts.
-const FAREWELL_WITHIN: Duration = Duration::from_secs(3);
-/// How long it then stays, so that the host hears it go.
-const CLOSING_TIME: Duration = Duration::from_millis(300);
-/// The pause between attempts to reconnect that fail at once.
-const RETRY_AFTER: Duration = Duration::from_millis(500);
+use crate::session::Session;
+use crate::{ConnectionError, GuestOptions, Pilot};
 
 /// A [`Guest`](crate::Guest) that has joined a host over QUIC. Use it inside a tokio runtime;
 /// [`GuestThread`](crate::GuestThread) runs one for a program that isn't async.
@@ -58,47 +51,37 @@ const RETRY_AFTER: Duration = Duration::from_millis(500);
 /// ```
 pub struct Client<G: Game> {
     handle: GuestHandle<G>,
-    dialler: Dialler,
-    link: Link,
-    keep_datagram: Box<dyn FnMut() -> bool + Send>,
-    joined_at: Duration,
-    /// The connection's byte counts, up and down, when they were last added to the traffic.
-    counted: (u64, u64),
+    session: Session<QuicTransport>,
 }
 
 impl<G: Game> Client<G> {
-    /// Joins the host of `invite`, and waits for the first snapshot.
+    /// Joins the host of `invite`, and waits for the first snapshot. That fails only if it is
+    /// refused, or nothing has come of it for 10 s.
     pub async fn join(invite: &Invite, options: GuestOptions) -> Result<Self, ConnectionError> {
-        Self::join_through(invite, options, Socket::bind).await
+        Self::builder(invite, options)?.join().await
     }
 
     /// The same, on sockets that `bind` makes: the place to put a bad link. It is called once for
-    /// each kind of address that the host has, so more than once only for a name.
+    /// each kind of address that the host has, so more than once only for a name, or if you ask
+    /// for [`fresh_sockets`](GuestOptions::fresh_sockets).
     pub async fn join_through(
         invite: &Invite,
         options: GuestOptions,
         bind: impl FnMut(SocketAddr) -> io::Result<Socket> + Send + 'static,
     ) -> Result<Self, ConnectionError> {
-        let handle = GuestHandle::unconnected(options).map_err(ConnectionError::Socket)?;
-        Self::join_as(handle, invite, Box::new(bind), QuicSetup::default()).await
+        Self::builder(invite, options)?.through(bind).join().await
     }
 
-    pub(crate) async fn join_as(
-        handle: GuestHandle<G>,
+    /// Gets ready to join, for a game that wants the [`handle`](ClientBuilder::handle) first, to
+    /// draw a loading bar.
+    pub fn builder(
         invite: &Invite,
-        bind: Bind,
-        setup: QuicSetup,
-    ) -> Result<Self, ConnectionError> {
-        let mut dialler = Dialler::new(invite.clone(), setup, bind);
-        let link = enter_match(&mut dialler, &handle).await?;
-        let (joined_at, counted) = (handle.clock.now(), byte_counts(&link.connection.stats()));
-        Ok(Self {
-            handle,
-            dialler,
-            link,
-            keep_datagram: Box::new(|| true),
-            joined_at,
-            counted,
+        options: GuestOptions,
+    ) -> Result<ClientBuilder<G>, ConnectionError> {
+        Ok(ClientBuilder {
+            handle: GuestHandle::unconnected(options).map_err(ConnectionError::Socket)?,
+            invite: invite.clone(),
+            bind: None,
         })
     }
 
@@ -109,7 +92,7 @@ impl<G: Game> Client<G> {
 
     /// Moves to another socket, as when the machine changes network. The connection carries on.
     pub fn rebind(&self, socket: Socket) -> io::Result<()> {
-        self.link.endpoint.rebind_abstract(socket.into_quinn())
+        self.session.transport().rebind(socket)
     }
 
     /// Plays until `stop` completes or the host ends the match, and says which it was.
@@ -120,98 +103,64 @@ impl<G: Game> Client<G> {
         mut log: Option<&mut GuestLog>,
         stop: impl Future<Output = ()>,
     ) -> Result<Goodbye, ConnectionError> {
-        let mut stop = pin!(stop);
-        let ending = loop {
-            let failure = tokio::select! {
-                biased;
-                () = &mut stop => break self.leave(pilot, &mut log).await,
-                failure = self.run(pilot, &mut log) => failure.err(),
-            };
-            match failure {
-                Some(ConnectionError::Lost(cause)) => tokio::select! {
-                    biased;
-                    () = &mut stop => break Err(ConnectionError::Lost(cause)),
-                    back = self.reconnect(&cause) => if let Err(error) = back { break Err(error) },
-                },
-                Some(ConnectionError::Refused(
-                    reason @ (Goodbye::MatchOver | Goodbye::HostStopped),
-                )) => {
-                    break Ok(reason);
-                }
-                Some(error) => break Err(error),
-                None => break Ok(Goodbye::Left),
+        let clock = self.handle.clock;
+        let (mut stop, mut is_stopped) = (pin!(stop), false);
+        let mut timer = pin!(clock.sleep_until(Duration::ZERO));
+        poll_fn(|context| {
+            if !is_stopped && stop.as_mut().poll(context).is_ready() {
+                is_stopped = true;
+                self.session
+                    .leave(clock.now(), &mut self.handle.lock().guest);
             }
-        };
-        self.handle.lock().guest.handle_end();
-        self.deliver_events(pilot, &mut log);
-        let broke_the_rules = matches!(ending, Err(ConnectionError::Protocol(_)));
-        close(
-            &self.link.connection,
-            if broke_the_rules {
-                Goodbye::Misbehaved
-            } else {
-                Goodbye::Left
-            },
-        );
-        timeout(CLOSING_TIME, self.link.endpoint.wait_idle())
-            .await
-            .ok();
-        ending
+            // Messages first, so that a frame is drawn from all that has arrived.
+            let now = self.receive(context);
+            self.deliver_events(pilot, &mut log);
+            // The lock is let go while the pilot thinks, so that it can't hold up a window.
+            while let Some(frame) = { self.handle.lock().guest.poll_step(now) } {
+                let input = pilot.steer(&frame);
+                self.handle.lock().guest.step(now, input);
+            }
+            self.send(now);
+            self.deliver_events(pilot, &mut log);
+            self.poll_ending(context, timer.as_mut())
+        })
+        .await
     }
 
-    /// Steps, sends and receives until the guest has left. Nothing is lost if it is cancelled.
-    async fn run(
-        &mut self,
-        pilot: &mut (impl Pilot<G> + ?Sized),
-        log: &mut Option<&mut GuestLog>,
-    ) -> Result<(), ConnectionError> {
-        let clock = self.handle.clock;
-        let mut timer = pin!(clock.sleep_until(clock.now()));
-        loop {
-            // Messages first, so that a frame is drawn from all that has arrived.
-            let message = tokio::select! {
-                biased;
-                message = self.link.receive() => Some(message?),
-                () = &mut timer => None,
-            };
-            if let Some((channel, bytes)) = message {
-                self.handle
-                    .lock()
-                    .guest
-                    .handle_message(clock.now(), channel, &bytes)?;
-            } else {
-                self.make_steps(pilot)?;
-            }
-            self.deliver_events(pilot, log);
+    /// Gives the guest what has arrived, and says at what time.
+    fn receive(&mut self, context: &mut Context) -> Duration {
+        self.session.transport().watch(context);
+        let mut shared = self.handle.lock();
+        let now = self.handle.clock.now();
+        self.session.receive(now, &mut shared.guest);
+        now
+    }
 
-            self.handle.check_failure()?;
-            let guest = &self.handle.lock().guest;
-            let Some(due) = guest.next_step().filter(|_| !guest.has_left()) else {
-                return Ok(());
-            };
+    fn send(&mut self, now: Duration) {
+        let mut shared = self.handle.lock();
+        self.session.send(now, &mut shared.guest);
+        shared.traffic = self.session.traffic();
+    }
+
+    /// How the match ended, if it has. Until then, `context` is woken when there is more to do.
+    fn poll_ending(
+        &mut self,
+        context: &mut Context,
+        mut timer: Pin<&mut Sleep>,
+    ) -> Poll<Result<Goodbye, ConnectionError>> {
+        let clock = self.handle.clock;
+        if let Some(ending) = self.session.poll_ending(clock.now()) {
+            return Poll::Ready(ending);
+        }
+        if let Some(due) = self.session.poll_timeout(&self.handle.lock().guest) {
             if timer.deadline() != clock.instant_of(due) {
                 timer.as_mut().reset(clock.instant_of(due));
             }
+            if timer.poll(context).is_ready() {
+                context.waker().wake_by_ref();
+            }
         }
-    }
-
-    fn make_steps(&mut self, pilot: &mut (impl Pilot<G> + ?Sized)) -> Result<(), ConnectionError> {
-        let now = self.handle.clock.now();
-        // The lock is let go while the pilot thinks, so that it can't hold up a window.
-        while let Some(frame) = { self.handle.lock().guest.poll_step(now) } {
-            let input = pilot.steer(&frame);
-            self.handle.lock().guest.step(now, input);
-        }
-        let stats = self.link.connection.stats();
-        let (up, down) = self.counted;
-        self.counted = byte_counts(&stats);
-        let mut shared = self.handle.lock();
-        shared.traffic.up_bytes += self.counted.0 - up;
-        shared.traffic.down_bytes += self.counted.1 - down;
-        shared.traffic.elapsed = now - self.joined_at;
-        shared.traffic.round_trip = stats.path.rtt;
-        shared.traffic.fastest_round_trip = stats.path.min_rtt;
-        self.link.send(&mut shared.guest, &mut self.keep_datagram)
+        Poll::Pending
     }
 
     fn deliver_events(
@@ -226,72 +175,59 @@ impl<G: Game> Client<G> {
             pilot.notice(event);
         }
     }
-
-    async fn leave(
-        &mut self,
-        pilot: &mut (impl Pilot<G> + ?Sized),
-        log: &mut Option<&mut GuestLog>,
-    ) -> Result<Goodbye, ConnectionError> {
-        self.handle.lock().guest.leave();
-        // We are going anyway, so a failure now costs only the last verdicts.
-        timeout(FAREWELL_WITHIN, self.run(pilot, log)).await.ok();
-        Ok(Goodbye::Left)
-    }
-
-    async fn reconnect(&mut self, cause: &str) -> Result<(), ConnectionError> {
-        tracing::warn!(
-            "{} lost its connection ({cause}); reconnecting",
-            self.handle.name()
-        );
-        let patience = {
-            let mut shared = self.handle.lock();
-            shared.traffic.reconnecting = true;
-            shared.guest.handle_disconnect();
-            shared.guest.options.reconnect_for
-        };
-        let attempts = async {
-            loop {
-                match enter_match(&mut self.dialler, &self.handle).await {
-                    Err(error) if error.may_pass() => sleep(RETRY_AFTER).await,
-                    settled => return settled,
-                }
-            }
-        };
-        self.link = timeout(patience, attempts)
-            .await
-            .map_err(|_| ConnectionError::Lost(cause.to_owned()))??;
-        self.counted = byte_counts(&self.link.connection.stats());
-        self.handle.lock().traffic.reconnecting = false;
-        tracing::info!("{} is back", self.handle.name());
-        Ok(())
-    }
 }
 
-/// Connects, says hello, and waits until the guest can step.
-async fn enter_match<G: Game>(
-    dialler: &mut Dialler,
-    handle: &GuestHandle<G>,
-) -> Result<Link, ConnectionError> {
-    let mut link = Link::open(dialler.dial().await?, &dialler.invite).await?;
-    handle.lock().guest.handle_connect();
-    link.send(&mut handle.lock().guest, || true)?;
-    let first_snapshot = async {
-        while handle.lock().guest.next_step().is_none() {
-            handle.check_failure()?;
-            let (channel, bytes) = link.receive().await?;
-            handle
-                .lock()
-                .guest
-                .handle_message(handle.clock.now(), channel, &bytes)?;
+/// A [`Client`] that has yet to join.
+#[must_use]
+pub struct ClientBuilder<G: Game> {
+    pub(super) handle: GuestHandle<G>,
+    pub(super) invite: Invite,
+    pub(super) bind: Option<Bind>,
+}
+
+impl<G: Game> ClientBuilder<G> {
+    /// Joins on sockets that `bind` makes, as in [`Client::join_through`].
+    pub fn through(
+        self,
+        bind: impl FnMut(SocketAddr) -> io::Result<Socket> + Send + 'static,
+    ) -> Self {
+        Self {
+            bind: Some(Box::new(bind)),
+            ..self
         }
-        Ok::<_, ConnectionError>(())
-    };
-    timeout(IDLE_TIMEOUT, first_snapshot)
-        .await
-        .map_err(|_| ConnectionError::Lost("no snapshot came".to_owned()))??;
-    Ok(link)
-}
+    }
 
-fn byte_counts(stats: &quinn::ConnectionStats) -> (u64, u64) {
-    (stats.udp_tx.bytes, stats.udp_rx.bytes)
+    /// The handle that the client will have.
+    pub fn handle(&self) -> GuestHandle<G> {
+        self.handle.clone()
+    }
+
+    /// Joins, as in [`Client::join`].
+    pub async fn join(self) -> Result<Client<G>, ConnectionError> {
+        let Self {
+            handle,
+            invite,
+            bind,
+        } = self;
+        let clock = handle.clock;
+        let sockets = Sockets::new(bind, &handle.lock().guest.options);
+        let transport =
+            QuicTransport::spawn(&invite, sockets, clock).map_err(ConnectionError::Socket)?;
+        let session = Session::new(clock.now(), transport);
+        let mut client = Client { handle, session };
+        let mut timer = pin!(clock.sleep_until(Duration::ZERO));
+        poll_fn(|context| {
+            let now = client.receive(context);
+            if client.session.has_joined() {
+                return Poll::Ready(Ok(()));
+            }
+            client.send(now);
+            let ending = std::task::ready!(client.poll_ending(context, timer.as_mut()));
+            Poll::Ready(Err(
+                ending.map_or_else(|error| error, ConnectionError::Refused)
+            ))
+        })
+        .await?;
+        Ok(client)
+    }
 }

@@ -21,7 +21,7 @@ use mio::Poll;
 pub use options::RelayOptions;
 pub use stats::{ClientStats, RelayStats};
 
-use crate::io::lock::lock;
+use crate::lock::lock;
 use switchboard::Switchboard;
 use threads::Shared;
 

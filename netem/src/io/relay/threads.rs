@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use mio::{Events, Poll, Token, Waker};
 
 use super::switchboard::{Reading, Switchboard};
-use crate::io::lock::lock;
+use crate::lock::lock;
 
 /// Wakes the receiving thread, and names no socket.
 const STOP: Token = Token(usize::MAX);

@@ -4,12 +4,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use crate::counts::Counts;
-use crate::io::lock::lock;
-use crate::lane::{Crossing, Lane};
+use crate::lane::Lane;
 use crate::link::Link;
+use crate::lock::lock;
 use crate::luck::Luck;
 use crate::packet::{Direction, Intervention, Packet, PacketFate};
 
@@ -20,11 +18,13 @@ pub struct LinkControl {
     state: Arc<Mutex<State>>,
     /// Locked apart from `state`, so that a hook may read the counts or switch the link.
     hooks: Arc<Mutex<Hooks>>,
+    /// Link time zero, for a link under a socket.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) started: crate::io::Started,
 }
 
 struct State {
     link: Link,
-    started: Option<Instant>,
     lanes: [Lane; 2],
 }
 
@@ -42,11 +42,12 @@ impl LinkControl {
         let state = State {
             lanes: Lane::both(&link, luck),
             link,
-            started: None,
         };
         Self {
             state: Arc::new(Mutex::new(state)),
             hooks: Arc::default(),
+            #[cfg(not(target_family = "wasm"))]
+            started: Arc::default(),
         }
     }
 
@@ -70,12 +71,6 @@ impl LinkControl {
         lock(&self.state).lanes[direction as usize].counts
     }
 
-    /// Link time zero: when the first packet, in either direction, entered the link.
-    #[doc(hidden)]
-    pub fn started(&self) -> Option<Instant> {
-        lock(&self.state).started
-    }
-
     /// Tells `tap` each packet's fate as the packet enters the link. Replaces any earlier tap.
     ///
     /// The closure must not call `tap` or `intercept`, or use the socket.
@@ -91,16 +86,18 @@ impl LinkControl {
         lock(&self.hooks).interceptor = Some(Box::new(interceptor));
     }
 
-    /// Decides a packet's fate, with `hold` as in [`Lane::settle`].
+    /// Decides a packet's fate, with `hold` as in [`Lane::settle`]. `link_time` is read under the
+    /// lock, so that it never goes backward between threads.
     pub(crate) fn offer(
         &self,
         direction: Direction,
         len: usize,
         ecn_capable: bool,
+        link_time: impl FnOnce() -> Duration,
         hold: impl FnMut(Duration, bool) -> bool,
     ) {
         let mut hooks = lock(&self.hooks);
-        let mut crossing = lock(&self.state).enter(direction, len);
+        let mut crossing = lock(&self.state).lanes[direction as usize].enter(link_time(), len);
         if let Some(ask) = &mut hooks.interceptor {
             crossing.intervene(ask(&crossing.packet));
         }
@@ -112,14 +109,6 @@ impl LinkControl {
 
     pub(crate) fn count(&self, direction: Direction, update: impl FnOnce(&mut Counts)) {
         update(&mut lock(&self.state).lanes[direction as usize].counts);
-    }
-}
-
-impl State {
-    fn enter(&mut self, direction: Direction, len: usize) -> Crossing {
-        let now = Instant::now();
-        let sent = now - *self.started.get_or_insert(now);
-        self.lanes[direction as usize].enter(sent, len)
     }
 }
 

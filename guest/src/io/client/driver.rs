@@ -1,0 +1,218 @@
+//! The sockets, the timer and the task around a [`QuicClient`].
+//!
+//! The task keeps the connection alive while the game does something else, such as loading.
+
+use std::future::poll_fn;
+use std::io;
+use std::net::SocketAddr;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use backswing_shared::internal::io::{Clock, lock};
+use backswing_shared::internal::quic::{Packet, QuicSetup};
+use backswing_shared::{Address, Channel, Goodbye, Invite, Socket};
+use bytes::Bytes;
+use tokio::time::Sleep;
+
+use super::resolve::resolve;
+use super::sockets::Sockets;
+use crate::ConnectionError;
+use crate::quic::QuicClient;
+use crate::session::{Transport, TransportEvent, TransportStats};
+
+/// After this many batches of packets, the task lets others run.
+const MAX_BATCHES: usize = 16;
+
+type Lookup = Pin<Box<dyn Future<Output = Result<Vec<SocketAddr>, ConnectionError>> + Send>>;
+
+/// QUIC on sockets. Dropping it closes the connection.
+pub(super) struct QuicTransport(Arc<Mutex<Driver>>);
+
+struct Driver {
+    quic: QuicClient,
+    sockets: Sockets,
+    clock: Clock,
+    host: Address,
+    lookup: Option<Lookup>,
+    arrived: Vec<Packet>,
+    /// When the task's timer goes off.
+    wakes_at: Option<Duration>,
+    task: Waker,
+    session: Waker,
+    is_dropped: bool,
+}
+
+impl QuicTransport {
+    /// Starts its task on the current runtime.
+    pub fn spawn(invite: &Invite, sockets: Sockets, clock: Clock) -> io::Result<Self> {
+        let runtime = tokio::runtime::Handle::try_current().map_err(io::Error::other)?;
+        let driver = Arc::new(Mutex::new(Driver {
+            quic: QuicClient::new(invite, QuicSetup::default())?,
+            sockets,
+            clock,
+            host: invite.address().clone(),
+            lookup: None,
+            arrived: Vec::new(),
+            wakes_at: None,
+            task: Waker::noop().clone(),
+            session: Waker::noop().clone(),
+            is_dropped: false,
+        }));
+        let transport = Self(driver.clone());
+        runtime.spawn(async move {
+            let mut timer = pin!(clock.sleep_until(Duration::ZERO));
+            poll_fn(|context| lock(&driver).poll(context, timer.as_mut())).await;
+        });
+        Ok(transport)
+    }
+
+    /// Has `context` woken when there may be news. A new connection is started here, so that the
+    /// game's own `bind` runs in the game's own task.
+    pub fn watch(&self, context: &mut Context) {
+        let mut driver = lock(&self.0);
+        driver.session.clone_from(context.waker());
+        if driver.poll_dial(context).is_ready() {
+            driver.task.wake_by_ref();
+            context.waker().wake_by_ref();
+        }
+    }
+
+    pub fn rebind(&self, socket: Socket) -> io::Result<()> {
+        let mut driver = lock(&self.0);
+        let remote = driver.quic.remote_address();
+        driver
+            .sockets
+            .replace(remote.ok_or(io::ErrorKind::NotConnected)?, socket)?;
+        driver.quic.handle_rebind();
+        driver.task.wake_by_ref();
+        Ok(())
+    }
+}
+
+impl Transport for QuicTransport {
+    fn connect(&mut self, now: Duration) {
+        let mut driver = lock(&self.0);
+        driver.quic.connect(now);
+        driver.session.wake_by_ref();
+    }
+
+    fn poll_event(&mut self) -> Option<TransportEvent> {
+        lock(&self.0).quic.poll_event()
+    }
+
+    fn send(&mut self, channel: Channel, bytes: Bytes) {
+        lock(&self.0).quic.send(channel, bytes);
+    }
+
+    fn flush(&mut self, _: Duration) {
+        let mut driver = lock(&self.0);
+        // The task may have read the clock since the session did.
+        let now = driver.clock.now();
+        driver.quic.flush(now);
+        driver.send_for_session(now);
+    }
+
+    fn close(&mut self, _: Duration, reason: Goodbye) {
+        lock(&self.0).close(reason);
+    }
+
+    fn is_closed(&self) -> bool {
+        lock(&self.0).quic.is_closed()
+    }
+
+    fn stats(&self) -> TransportStats {
+        lock(&self.0).quic.stats()
+    }
+}
+
+impl Drop for QuicTransport {
+    fn drop(&mut self) {
+        let mut driver = lock(&self.0);
+        driver.close(Goodbye::Left);
+        driver.is_dropped = true;
+        driver.task.wake_by_ref();
+    }
+}
+
+impl Driver {
+    /// The task's turn. It is ready when there is nothing left to drive.
+    fn poll(&mut self, context: &mut Context, mut timer: Pin<&mut Sleep>) -> Poll<()> {
+        self.task.clone_from(context.waker());
+        self.receive(context);
+        let now = self.clock.now();
+        self.quic.handle_timeout(now);
+        self.send(now);
+        while self.sockets.is_full() && self.sockets.poll_room(context).is_ready() {
+            self.send(now);
+        }
+        self.session.wake_by_ref();
+        if self.is_dropped && self.quic.is_closed() {
+            return Poll::Ready(());
+        }
+        self.wakes_at = self.quic.poll_timeout();
+        if let Some(due) = self.wakes_at {
+            timer.as_mut().reset(self.clock.instant_of(due));
+            if timer.poll(context).is_ready() {
+                context.waker().wake_by_ref();
+            }
+        }
+        Poll::Pending
+    }
+
+    fn receive(&mut self, context: &mut Context) {
+        for _ in 0..MAX_BATCHES {
+            if self
+                .sockets
+                .poll_receive(context, &mut self.arrived)
+                .is_pending()
+            {
+                return;
+            }
+            let now = self.clock.now();
+            for packet in self.arrived.drain(..) {
+                self.quic.handle_packet(now, packet);
+            }
+        }
+        context.waker().wake_by_ref();
+    }
+
+    /// Ready when it has just given QUIC the addresses that it needed.
+    fn poll_dial(&mut self, context: &mut Context) -> Poll<()> {
+        if !self.quic.needs_addresses() {
+            self.lookup = None;
+            return Poll::Pending;
+        }
+        let lookup = self
+            .lookup
+            .get_or_insert_with(|| Box::pin(resolve(self.host.clone())));
+        let found = std::task::ready!(lookup.as_mut().poll(context));
+        self.lookup = None;
+        let addresses = found.and_then(|addresses| self.sockets.open_for(addresses));
+        self.quic.dial(self.clock.now(), addresses);
+        Poll::Ready(())
+    }
+
+    fn close(&mut self, reason: Goodbye) {
+        let now = self.clock.now();
+        self.quic.close(now, reason);
+        self.send_for_session(now);
+    }
+
+    fn send(&mut self, now: Duration) {
+        self.sockets
+            .send_all(|most, buffer| self.quic.poll_transmit(now, most, buffer));
+    }
+
+    /// Sends at once, and wakes the task only if that leaves it something to do sooner.
+    fn send_for_session(&mut self, now: Duration) {
+        let was_full = self.sockets.is_full();
+        self.send(now);
+        let is_sooner = |due| self.wakes_at.is_none_or(|planned| due < planned);
+        if self.quic.poll_timeout().is_some_and(is_sooner) || (self.sockets.is_full() && !was_full)
+        {
+            self.task.wake_by_ref();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Reaching a host: trying all its addresses, again and again, until a handshake succeeds.
+//!
+//! QUIC doubles its wait after each unanswered try: 0.3, 0.6, 1.2, 2.4, 4.8 s. A link that came back
+//! after 5 s would lie idle for 4 more. So each address also gets a fresh handshake every second,
+//! with fresh timers. The one that has got furthest goes on beside it, for a host that is merely far.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use backswing_shared::Goodbye;
+use backswing_shared::internal::quic::{self, IDLE_TIMEOUT, Packet};
+
+use super::link::{Link, Settings, explain};
+use crate::ConnectionError;
+
+/// Each further address is tried this much later, unless an earlier one has answered (RFC 8305).
+const STAGGER: Duration = Duration::from_millis(250);
+const FRESH_TRY_EVERY: Duration = Duration::from_secs(1);
+/// Once the wrong host has answered at one address, the others get this long.
+const SECOND_OPINION: Duration = Duration::from_secs(1);
+
+pub(super) struct Dialler {
+    settings: Settings,
+    tried: Vec<SocketAddr>,
+    /// The addresses that may yet be the host's.
+    candidates: Vec<Candidate>,
+    is_answered: bool,
+    refusal: Option<ConnectionError>,
+    give_up_at: Duration,
+}
+
+struct Candidate {
+    address: SocketAddr,
+    next_try: Duration,
+    /// At most two, the older first.
+    tries: Vec<Link>,
+}
+
+impl Dialler {
+    pub fn new(now: Duration, settings: Settings, addresses: Vec<SocketAddr>) -> Self {
+        let candidate = |(place, &address)| Candidate {
+            address,
+            next_try: now + STAGGER * place,
+            tries: Vec::new(),
+        };
+        Self {
+            settings,
+            candidates: (0..).zip(&addresses).map(candidate).collect(),
+            tried: addresses,
+            is_answered: false,
+            refusal: None,
+            give_up_at: now + IDLE_TIMEOUT,
+        }
+    }
+
+    pub fn links(&mut self) -> impl Iterator<Item = &mut Link> {
+        self.candidates
+            .iter_mut()
+            .flat_map(|candidate| &mut candidate.tries)
+    }
+
+    pub fn handle_packet(&mut self, now: Duration, packet: &Packet) {
+        let is_sender = |candidate: &&mut Candidate| candidate.address == packet.from;
+        let Some(candidate) = self.candidates.iter_mut().find(is_sender) else {
+            return;
+        };
+        for link in &mut candidate.tries {
+            link.handle_packet(now, packet.clone());
+            if link.is_answered() && !self.is_answered && self.refusal.is_none() {
+                self.is_answered = true;
+                self.give_up_at = now + IDLE_TIMEOUT;
+            }
+        }
+    }
+
+    pub fn poll_timeout(&mut self) -> Duration {
+        let next_tries = self.candidates.iter().map(|candidate| candidate.next_try);
+        let own = next_tries.fold(self.give_up_at, Duration::min);
+        self.links()
+            .filter_map(|link| link.connection.poll_timeout())
+            .fold(own, Duration::min)
+    }
+
+    /// Links that it is done with go to `dropped`, each with a last packet to send.
+    pub fn handle_timeout(&mut self, now: Duration, dropped: &mut Vec<Link>) {
+        for link in self.links() {
+            link.handle_timeout(now);
+        }
+        for candidate in &mut self.candidates {
+            if now >= candidate.next_try && now < self.give_up_at {
+                candidate.try_afresh(now, &self.settings, dropped);
+            }
+        }
+    }
+
+    /// The link whose handshake succeeded, or why none will. Then [`withdraw`](Self::withdraw).
+    pub fn poll_outcome(
+        &mut self,
+        now: Duration,
+        dropped: &mut Vec<Link>,
+    ) -> Option<Result<Link, ConnectionError>> {
+        for candidate in &mut self.candidates {
+            let has_succeeded = |link: &mut Link| link.connection.has_shaken_hands();
+            if let Some(link) = candidate.tries.extract_if(.., has_succeeded).next() {
+                return Some(Ok(link));
+            }
+        }
+        self.candidates.retain_mut(|candidate| {
+            let Some(refusal) = candidate.refusal() else {
+                return true;
+            };
+            self.refusal = Some(refusal);
+            self.give_up_at = self.give_up_at.min(now + SECOND_OPINION);
+            withdraw(now, candidate.tries.drain(..), dropped);
+            false
+        });
+        (self.candidates.is_empty() || now >= self.give_up_at).then(|| Err(self.failure()))
+    }
+
+    /// Ends every handshake that is still going on.
+    pub fn withdraw(self, now: Duration, dropped: &mut Vec<Link>) {
+        for candidate in self.candidates {
+            withdraw(now, candidate.tries, dropped);
+        }
+    }
+
+    fn failure(&mut self) -> ConnectionError {
+        match self.refusal.take() {
+            Some(refusal) => refusal,
+            None if self.is_answered => {
+                ConnectionError::Lost("the handshake was answered, but never finished".to_owned())
+            }
+            None => ConnectionError::NobodyListening {
+                tried: self.tried.clone(),
+            },
+        }
+    }
+}
+
+impl Candidate {
+    fn try_afresh(&mut self, now: Duration, settings: &Settings, dropped: &mut Vec<Link>) {
+        self.next_try = now + FRESH_TRY_EVERY;
+        self.tries.retain(|link| !link.connection.is_drained());
+        if let [older, newer] = &self.tries[..] {
+            let behind = if newer.is_answered() && !older.is_answered() {
+                0
+            } else {
+                1
+            };
+            withdraw(now, [self.tries.remove(behind)], dropped);
+        }
+        self.tries.extend(Link::open(now, settings, self.address));
+    }
+
+    /// Why a handshake here failed, if it was not for silence.
+    fn refusal(&self) -> Option<ConnectionError> {
+        self.tries
+            .iter()
+            .filter_map(|link| link.connection.loss())
+            .find(|loss| **loss != quic::ConnectionError::TimedOut)
+            .map(explain)
+    }
+}
+
+fn withdraw(now: Duration, links: impl IntoIterator<Item = Link>, dropped: &mut Vec<Link>) {
+    for mut link in links {
+        link.connection.close(now, Goodbye::Left);
+        dropped.push(link);
+    }
+}
