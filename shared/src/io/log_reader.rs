@@ -107,9 +107,7 @@ impl<T> Lines<T> {
             }
         }
         let ends_the_file = !bytes.ends_with(b"\n") && bytes.len() as u64 <= MAX_OBJECT_BYTES;
-        let is_partial = ends_the_file
-            && serde_json::from_slice::<IgnoredAny>(without_mark(&bytes))
-                .is_err_and(|error| error.is_eof());
+        let is_partial = ends_the_file && is_start_of_json(without_mark(&bytes));
         self.cut_off |= is_partial;
         Ok((!is_partial).then_some(bytes))
     }
@@ -122,6 +120,15 @@ impl<T> Lines<T> {
         }
         Ok(true)
     }
+}
+
+/// Whether `bytes` are a value that has been cut short.
+fn is_start_of_json(bytes: &[u8]) -> bool {
+    let ends_too_soon = |bytes: &[u8]| {
+        serde_json::from_slice::<IgnoredAny>(bytes).is_err_and(|error| error.is_eof())
+    };
+    // serde calls a number that ends at its sign or its point invalid. One more digit tells.
+    ends_too_soon(bytes) || ends_too_soon(&[bytes, b"0"].concat())
 }
 
 impl<T: DeserializeOwned> Iterator for Lines<T> {
@@ -202,6 +209,10 @@ mod tests {
     #[test]
     fn only_the_last_line_may_be_cut_short() {
         assert_eq!(read("{\"v\":1,\"n\":1}\n{\"v\":1,\"n"), (Ok(vec![1]), true));
+        for number in ["-", "1.", "1e", "1e-"] {
+            let text = format!("{{\"v\":1,\"n\":1}}\n{{\"v\":1,\"x\":{number}");
+            assert_eq!(read(&text), (Ok(vec![1]), true));
+        }
         assert!(
             read("{\"v\":1,\"n\":1}\n{\"v\":1,\"n\n{\"v\":1,\"n\":3}\n")
                 .0
