@@ -7,10 +7,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use backswing_shared::Goodbye;
 use backswing_shared::internal::quic::{self, IDLE_TIMEOUT, Packet};
 
 use super::link::{Link, Settings, explain};
+use super::withdrawn::Withdrawn;
 use crate::ConnectionError;
 
 /// Each further address is tried this much later, unless an earlier one has answered (RFC 8305).
@@ -81,14 +81,14 @@ impl Dialler {
             .fold(own, Duration::min)
     }
 
-    /// Links that it is done with go to `dropped`, each with a last packet to send.
-    pub fn handle_timeout(&mut self, now: Duration, dropped: &mut Vec<Link>) {
+    /// Handshakes that it is done with go to `withdrawn`.
+    pub fn handle_timeout(&mut self, now: Duration, withdrawn: &mut Withdrawn) {
         for link in self.links() {
             link.handle_timeout(now);
         }
         for candidate in &mut self.candidates {
             if now >= candidate.next_try && now < self.give_up_at {
-                candidate.try_afresh(now, &self.settings, dropped);
+                candidate.try_afresh(now, &self.settings, withdrawn);
             }
         }
     }
@@ -97,7 +97,7 @@ impl Dialler {
     pub fn poll_outcome(
         &mut self,
         now: Duration,
-        dropped: &mut Vec<Link>,
+        withdrawn: &mut Withdrawn,
     ) -> Option<Result<Link, ConnectionError>> {
         for candidate in &mut self.candidates {
             let has_succeeded = |link: &mut Link| link.connection.has_shaken_hands();
@@ -111,16 +111,16 @@ impl Dialler {
             };
             self.refusal = Some(refusal);
             self.give_up_at = self.give_up_at.min(now + SECOND_OPINION);
-            withdraw(now, candidate.tries.drain(..), dropped);
+            withdrawn.add(now, candidate.tries.drain(..));
             false
         });
         (self.candidates.is_empty() || now >= self.give_up_at).then(|| Err(self.failure()))
     }
 
     /// Ends every handshake that is still going on.
-    pub fn withdraw(self, now: Duration, dropped: &mut Vec<Link>) {
+    pub fn withdraw(self, now: Duration, withdrawn: &mut Withdrawn) {
         for candidate in self.candidates {
-            withdraw(now, candidate.tries, dropped);
+            withdrawn.add(now, candidate.tries);
         }
     }
 
@@ -138,7 +138,7 @@ impl Dialler {
 }
 
 impl Candidate {
-    fn try_afresh(&mut self, now: Duration, settings: &Settings, dropped: &mut Vec<Link>) {
+    fn try_afresh(&mut self, now: Duration, settings: &Settings, withdrawn: &mut Withdrawn) {
         self.next_try = now + FRESH_TRY_EVERY;
         self.tries.retain(|link| !link.connection.is_drained());
         if let [older, newer] = &self.tries[..] {
@@ -147,7 +147,7 @@ impl Candidate {
             } else {
                 1
             };
-            withdraw(now, [self.tries.remove(behind)], dropped);
+            withdrawn.add(now, [self.tries.remove(behind)]);
         }
         self.tries.extend(Link::open(now, settings, self.address));
     }
@@ -159,12 +159,5 @@ impl Candidate {
             .filter_map(|link| link.connection.loss())
             .find(|loss| **loss != quic::ConnectionError::TimedOut)
             .map(explain)
-    }
-}
-
-fn withdraw(now: Duration, links: impl IntoIterator<Item = Link>, dropped: &mut Vec<Link>) {
-    for mut link in links {
-        link.connection.close(now, Goodbye::Left);
-        dropped.push(link);
     }
 }

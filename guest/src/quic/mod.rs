@@ -2,6 +2,7 @@
 
 mod dial;
 mod link;
+mod withdrawn;
 
 use std::io;
 use std::net::SocketAddr;
@@ -17,11 +18,9 @@ use bytes::Bytes;
 
 use self::dial::Dialler;
 use self::link::{Link, Settings, explain};
+use self::withdrawn::Withdrawn;
 use crate::session::{Transport, TransportEvent, TransportStats};
 use crate::{ConnectionError, ProtocolError};
-
-/// How many dropped links may wait for a full socket to take their last packet.
-const MAX_DROPPED: usize = 16;
 
 /// The [`Transport`] to the host of one invite, with no socket and no clock.
 ///
@@ -35,8 +34,7 @@ pub struct QuicClient {
     state: State,
     /// What to tell the session next, apart from messages.
     news: Option<TransportEvent>,
-    /// Handshakes that were given up. Each has a last packet, so that the host needn't wait for it.
-    dropped: Vec<Link>,
+    withdrawn: Withdrawn,
     last_run: Duration,
 }
 
@@ -59,7 +57,7 @@ impl QuicClient {
             settings: Settings { endpoint, client },
             state: State::Idle,
             news: None,
-            dropped: Vec::new(),
+            withdrawn: Withdrawn::default(),
             last_run: Duration::ZERO,
         })
     }
@@ -103,6 +101,7 @@ impl QuicClient {
         if now > self.last_run + IDLE_TIMEOUT {
             self.handle_timeout(now);
         }
+        self.withdrawn.handle_packet(now, &packet);
         match &mut self.state {
             State::Idle | State::NeedsAddresses => {}
             State::Dialling(dialler) => {
@@ -128,12 +127,12 @@ impl QuicClient {
         match &mut self.state {
             State::Idle | State::NeedsAddresses => {}
             State::Dialling(dialler) => {
-                dialler.handle_timeout(now, &mut self.dropped);
+                dialler.handle_timeout(now, &mut self.withdrawn);
                 self.follow_dialler(now);
             }
             State::Open(link) | State::Ended(link) => link.handle_timeout(now),
         }
-        self.dropped.truncate(MAX_DROPPED);
+        self.withdrawn.forget_old(now);
         self.flush(now);
     }
 
@@ -150,9 +149,7 @@ impl QuicClient {
             State::Dialling(dialler) => dialler.links().find_map(&mut next),
             State::Open(link) | State::Ended(link) => next(link),
         };
-        transmit.or_else(|| {
-            std::iter::from_fn(|| self.dropped.pop()).find_map(|mut link| next(&mut link))
-        })
+        transmit.or_else(|| self.withdrawn.links().find_map(next))
     }
 
     fn link(&self) -> Option<&Link> {
@@ -166,7 +163,7 @@ impl QuicClient {
         let State::Dialling(dialler) = &mut self.state else {
             return;
         };
-        let Some(outcome) = dialler.poll_outcome(now, &mut self.dropped) else {
+        let Some(outcome) = dialler.poll_outcome(now, &mut self.withdrawn) else {
             return;
         };
         self.end(now);
@@ -185,7 +182,7 @@ impl QuicClient {
     fn end(&mut self, now: Duration) {
         match std::mem::replace(&mut self.state, State::Idle) {
             State::Idle | State::NeedsAddresses => {}
-            State::Dialling(dialler) => dialler.withdraw(now, &mut self.dropped),
+            State::Dialling(dialler) => dialler.withdraw(now, &mut self.withdrawn),
             State::Open(link) | State::Ended(link) => self.state = State::Ended(link),
         }
     }

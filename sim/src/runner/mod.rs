@@ -99,7 +99,6 @@ pub(crate) fn run<G: Game>(
     let mut outcomes = BTreeMap::new();
     loop {
         stage.network.change_links(stage.now);
-        stage.network.carry_up(stage.now);
         if host.run(&mut stage)? {
             if host.host.tick().0.is_multiple_of(TICKS_PER_SECOND) {
                 stage.report_progress();
@@ -108,7 +107,6 @@ pub(crate) fn run<G: Game>(
                 break;
             }
         }
-        stage.network.carry_down(stage.now);
         running.retain_mut(|guest| {
             let Some(outcome) = guest.run(&mut stage).transpose() else {
                 return true;
@@ -119,7 +117,10 @@ pub(crate) fn run<G: Game>(
             false
         });
 
-        // A packet on a link with no delay keeps the time where it is, for another round.
+        // Timers go first. Packets that arrive in the same millisecond get a round of their own.
+        if stage.network.carry(stage.now) {
+            continue;
+        }
         let wakes = running.iter().map(|guest| guest.wakes_at);
         let next = wakes
             .chain(stage.network.next_event())

@@ -88,6 +88,14 @@ impl Network {
 
     /// When a packet next comes out of a link, or a link changes.
     pub fn next_event(&self) -> Option<Duration> {
+        let changes = self
+            .guests
+            .iter()
+            .filter_map(|wire| wire.link_changes.next_due());
+        changes.chain(self.next_arrival()).min()
+    }
+
+    fn next_arrival(&self) -> Option<Duration> {
         let links = self
             .guests
             .iter()
@@ -95,8 +103,7 @@ impl Network {
             .chain(&self.host_link);
         let arrivals = links
             .flat_map(|link| [Direction::Up, Direction::Down].map(|way| link.next_arrival(way)));
-        let changes = self.guests.iter().map(|wire| wire.link_changes.next_due());
-        arrivals.chain(changes).flatten().min()
+        arrivals.flatten().min()
     }
 
     /// Takes the links that are in force from `now`.
@@ -108,8 +115,17 @@ impl Network {
         }
     }
 
-    /// Brings the host's socket all that has got there by `now`.
-    pub fn carry_up(&mut self, now: Duration) {
+    /// Brings every socket all that has got there by `now`, and says whether anything moved.
+    pub fn carry(&mut self, now: Duration) -> bool {
+        let is_due = self.next_arrival().is_some_and(|due| due <= now);
+        if is_due {
+            self.carry_up(now);
+            self.carry_down(now);
+        }
+        is_due
+    }
+
+    fn carry_up(&mut self, now: Duration) {
         for wire in &mut self.guests {
             while let Some(datagram) = wire.link.poll_arrival(now, Direction::Up) {
                 match &mut self.host_link {
@@ -125,8 +141,7 @@ impl Network {
         }
     }
 
-    /// Brings each guest's socket all that has got there by `now`.
-    pub fn carry_down(&mut self, now: Duration) {
+    fn carry_down(&mut self, now: Duration) {
         if let Some(link) = &mut self.host_link {
             while let Some(datagram) = link.poll_arrival(now, Direction::Down) {
                 self.guests[datagram.guest].send_down(now, datagram);
