@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use backswing_shared::Pos;
+use backswing_shared::{Heading, Pos};
 use serde::{Deserialize, Serialize};
 
 const QUARTER: usize = Angle::FULL_TURN as usize / 4;
@@ -134,6 +134,21 @@ impl Sub for Angle {
     type Output = Self;
     fn sub(self, other: Self) -> Self {
         Self::new(self.steps() - other.steps())
+    }
+}
+
+/// How many steps of a heading make one of an angle.
+const FINER: u16 = 64;
+
+impl From<Angle> for Heading {
+    fn from(angle: Angle) -> Self {
+        Self(angle.0 * FINER)
+    }
+}
+
+impl From<Heading> for Angle {
+    fn from(heading: Heading) -> Self {
+        Self(heading.0 / FINER)
     }
 }
 

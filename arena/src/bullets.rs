@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use backswing_shared::{Id, Pos, Tick, World};
+use backswing_shared::{Floor, Id, Pos, Tick, World};
 
-use crate::{Angle, Arena, BulletKind, Event, FLOOR, Look};
+use crate::event::announce;
+use crate::{Angle, Arena, BulletKind, Event, Level, Look};
 
 /// A bullet is remembered for longer than any view can lag, because players still see it.
 const REMEMBERED_TICKS: u32 = 120;
@@ -32,7 +33,18 @@ impl Bullets {
         muzzle: Pos,
         heading: Angle,
     ) {
-        let id = world.spawn(muzzle, Look::Bullet { kind, heading });
+        self.fire_on(world, Floor::FIRST, kind, muzzle, heading);
+    }
+
+    pub fn fire_on(
+        &mut self,
+        world: &mut World<Arena>,
+        floor: Floor,
+        kind: BulletKind,
+        muzzle: Pos,
+        heading: Angle,
+    ) {
+        let id = world.spawn_on(floor, muzzle, Look::Bullet { kind, heading });
         self.all.insert(
             id,
             Bullet {
@@ -47,7 +59,17 @@ impl Bullets {
     }
 
     pub fn tick(&mut self, world: &mut World<Arena>) {
-        let (level, now) = (world.level().clone(), world.tick());
+        let level = world.level().clone();
+        self.tick_among(world, |_| Some(&level));
+    }
+
+    /// `walls_of` gives what stops bullets on each floor.
+    pub fn tick_among<'a>(
+        &mut self,
+        world: &mut World<Arena>,
+        walls_of: impl Fn(Floor) -> Option<&'a Level>,
+    ) {
+        let now = world.tick();
         self.all.retain(|_, bullet| {
             bullet
                 .ended
@@ -57,12 +79,15 @@ impl Bullets {
             let Some(entity) = world.entity_mut(id) else {
                 continue;
             };
+            let Some(level) = walls_of(entity.floor) else {
+                continue;
+            };
             bullet.age += 1;
             // From the muzzle, not from the last tick, so that rounding doesn't bend the path.
             let next = bullet.muzzle + bullet.heading.way(bullet.age * bullet.kind.speed());
             let stop = level.stop(entity.pos, next);
             entity.pos = stop.unwrap_or(next);
-            if stop.is_some() || bullet.age >= lifetime(bullet.kind) || !FLOOR.contains(next) {
+            if stop.is_some() || bullet.age >= lifetime(bullet.kind) {
                 bullet.end(world, id);
             }
         }
@@ -93,13 +118,18 @@ impl Bullets {
 
 impl Bullet {
     fn end(&mut self, world: &mut World<Arena>, id: Id) {
-        if let Some(pos) = world.entity(id).map(|entity| entity.pos) {
+        if let Some((floor, pos)) = world.entity(id).map(|entity| (entity.floor, entity.pos)) {
             self.ended = Some(world.tick());
-            world.emit(Event::Burst {
-                id: Some(id),
-                kind: self.kind,
+            announce(
+                world,
+                floor,
                 pos,
-            });
+                Event::Burst {
+                    id: Some(id),
+                    kind: self.kind,
+                    pos,
+                },
+            );
             world.remove(id);
         }
     }

@@ -1,11 +1,12 @@
-//! How the creatures of the waves move and attack, on the host.
+//! How the creatures of the waves and the dungeon move and attack, on the host.
 
 use std::collections::BTreeMap;
 
-use backswing_shared::{Id, Pos, World};
+use backswing_shared::{Floor, Id, Pos, World};
 use rand::RngExt;
 
 use crate::bullets::Bullets;
+use crate::event::announce;
 use crate::level::px;
 use crate::{Angle, Arena, BulletKind, Dice, Event, Level, Look, Mood, Species};
 
@@ -84,8 +85,20 @@ pub(crate) fn flinches(species: Species) -> bool {
     species != Species::Golem
 }
 
+/// Where some creatures live, and whom they hunt there.
+pub(crate) struct Ground<'a> {
+    /// What they can neither see nor fly through.
+    pub solid: &'a Level,
+    /// What they can't walk through.
+    pub walkable: &'a Level,
+    pub prey: &'a [Pos],
+    /// They sleep until they are hurt, or see their prey this near. With none, they never sleep.
+    pub notice_range: Option<i32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Creatures {
+    floor: Floor,
     all: BTreeMap<Id, Creature>,
 }
 
@@ -101,11 +114,39 @@ struct Creature {
     heading: Angle,
     /// Which way round it circles: a quarter turn, either way.
     orbit: Angle,
+    is_awake: bool,
 }
 
 impl Creatures {
-    pub fn spawn(&mut self, world: &mut World<Arena>, dice: &mut Dice, species: Species, pos: Pos) {
+    pub fn on(floor: Floor) -> Self {
+        Self {
+            floor,
+            ..Self::default()
+        }
+    }
+
+    pub fn spawn_awake(
+        &mut self,
+        world: &mut World<Arena>,
+        dice: &mut Dice,
+        species: Species,
+        pos: Pos,
+    ) {
+        let id = self.spawn(world, dice, species, pos);
+        self.all
+            .entry(id)
+            .and_modify(|creature| creature.is_awake = true);
+    }
+
+    pub fn spawn(
+        &mut self,
+        world: &mut World<Arena>,
+        dice: &mut Dice,
+        species: Species,
+        pos: Pos,
+    ) -> Id {
         let creature = Creature {
+            is_awake: false,
             species,
             health: species.health(),
             mood: Mood::Rising,
@@ -118,7 +159,13 @@ impl Creatures {
                 Angle::UP
             },
         };
-        self.all.insert(world.spawn(pos, creature.look()), creature);
+        let id = world.spawn_on(self.floor, pos, creature.look());
+        self.all.insert(id, creature);
+        id
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.all.keys().copied()
     }
 
     pub fn count(&self) -> usize {
@@ -138,8 +185,24 @@ impl Creatures {
             .filter(|(_, player)| !player.is_down())
             .map(|(_, player)| player.pos)
             .collect();
-        let crowd: Vec<(Pos, i32)> = (world.entities())
-            .filter(|entity| entity.look.is_creature())
+        let ground = Ground {
+            solid: &level,
+            walkable: &level,
+            prey: &prey,
+            notice_range: None,
+        };
+        self.tick_on(world, &ground, bullets, dice);
+    }
+
+    pub fn tick_on(
+        &mut self,
+        world: &mut World<Arena>,
+        ground: &Ground,
+        bullets: &mut Bullets,
+        dice: &mut Dice,
+    ) {
+        let crowd: Vec<(Pos, i32)> = (self.ids())
+            .filter_map(|id| world.entity(id))
             .map(|entity| (entity.pos, entity.look.radius()))
             .collect();
 
@@ -148,7 +211,24 @@ impl Creatures {
                 continue;
             };
             let (species, habit) = (creature.species, habit(creature.species));
-            let nearest = prey.iter().copied().min_by_key(|&prey| pos.distance(prey));
+            let level = if species == Species::Bat {
+                ground.solid
+            } else {
+                ground.walkable
+            };
+            let is_in_sight = |prey: Pos, range: i32| {
+                pos.distance(prey) <= range && ground.solid.stop(pos, prey).is_none()
+            };
+            let nearest = ground
+                .prey
+                .iter()
+                .copied()
+                .min_by_key(|&prey| pos.distance(prey));
+            creature.is_awake = creature.is_awake
+                || ground
+                    .notice_range
+                    .is_none_or(|range| nearest.is_some_and(|prey| is_in_sight(prey, range)));
+            let nearest = nearest.filter(|_| creature.is_awake);
             creature.rest_left = creature.rest_left.saturating_sub(1);
             creature.mood_left = creature.mood_left.saturating_sub(1);
 
@@ -156,8 +236,9 @@ impl Creatures {
                 if creature.mood == Mood::WindingUp {
                     for &degrees in habit.spread {
                         let heading = creature.heading + Angle::degrees(degrees);
-                        bullets.fire(
+                        bullets.fire_on(
                             world,
+                            self.floor,
                             habit.bullet,
                             pos + heading.way(species.radius() / 2),
                             heading,
@@ -167,9 +248,7 @@ impl Creatures {
                 }
                 creature.mood = Mood::Roaming;
             }
-            let in_range = nearest.filter(|&prey| {
-                pos.distance(prey) <= habit.range && level.stop(pos, prey).is_none()
-            });
+            let in_range = nearest.filter(|&prey| is_in_sight(prey, habit.range));
             if let (Mood::Roaming, 0, Some(prey)) = (creature.mood, creature.rest_left, in_range) {
                 // It aims now and fires later, so that the warning is a fair one.
                 creature.mood = Mood::WindingUp;
@@ -178,11 +257,15 @@ impl Creatures {
             }
 
             let way = match (creature.mood, nearest) {
-                (Mood::Roaming, Some(prey)) => creature.steer(&level, pos, prey, &crowd),
+                (Mood::Roaming, Some(prey)) => creature.steer(level, pos, prey, &crowd),
                 (Mood::Hurt, _) => creature.heading.way(species.speed()),
                 _ => Pos::ZERO,
             };
-            let next = level.slide(pos, way, species.radius());
+            let next = if way == Pos::ZERO {
+                pos
+            } else {
+                level.slide(pos, way, species.radius())
+            };
             if creature.mood == Mood::Roaming && pos.distance(next) < way.length() / 3 {
                 creature.orbit = creature.orbit + Angle::LEFT;
             }
@@ -199,6 +282,7 @@ impl Creatures {
         };
         let (species, pos) = (creature.species, entity.pos);
         creature.health = creature.health.saturating_sub(damage);
+        creature.is_awake = true;
         if flinches(species) {
             creature.mood = Mood::Hurt;
             creature.mood_left = HURT_TICKS;
@@ -211,12 +295,17 @@ impl Creatures {
         let points = points(species);
         self.all.remove(&id);
         world.remove(id);
-        world.emit(Event::Slain {
-            id: Some(id),
-            species,
+        announce(
+            world,
+            self.floor,
             pos,
-            points,
-        });
+            Event::Slain {
+                id: Some(id),
+                species,
+                pos,
+                points,
+            },
+        );
         points
     }
 }

@@ -1,9 +1,9 @@
 //! The moments of a fight that guests are told of.
 
-use backswing_shared::{Decision, Id, Pos, Shape};
+use backswing_shared::{Decision, Floor, Id, Pos, Shape, World};
 use serde::{Deserialize, Serialize};
 
-use crate::{Angle, BulletKind, Level, Species, shot_end};
+use crate::{Angle, Arena, BulletKind, Level, Look, Species, shot_end};
 
 /// Something to show at a moment of the drawn timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,13 +39,28 @@ pub enum Event {
     Reviving { player: Id, percent: u8 },
     /// A player is back on its feet.
     Revived { player: Id, pos: Pos },
+    /// A player's bomb went off. Its own guest has shown that already.
+    Blast { by: Id, pos: Pos },
+    /// A pot, a cracked wall or the boss fell to pieces.
+    Broke { id: Id, look: Look, pos: Pos },
+}
+
+/// Tells of an event. In a large scene, only those who can see its place hear of it.
+pub(crate) fn announce(world: &mut World<Arena>, floor: Floor, pos: Pos, event: Event) {
+    if world.level().scene.is_large() {
+        world.emit_at(floor, pos, event);
+    } else {
+        world.emit(event);
+    }
 }
 
 impl Event {
-    /// The swing or shot that `decision` is about, unless it is about a bullet.
+    /// The swing, shot or blast that `decision` is the first to tell of, if any.
     pub(crate) fn of_attack(level: &Level, by: Id, decision: &Decision) -> Option<Self> {
         let origin = decision.origin;
         match decision.shape {
+            _ if decision.kind == "blast" => Some(Self::Blast { by, pos: origin }),
+            _ if decision.kind == "cleave" => None,
             Shape::Arc { first, last } => Some(Self::Swung {
                 by,
                 origin,

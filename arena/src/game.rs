@@ -1,19 +1,23 @@
 //! The arena as a [`Game`]: the rules that both ends share, and the host's own state.
 
 use backswing_shared::{
-    Decision, Effect, Entity, Game, HostTime, Id, Judged, Moment, PendingHit, Shape, StepContext,
-    TICKS_PER_SECOND, UNITS_PER_PX, Verdict, View, World,
+    Decision, Departure, Effect, Entity, Floor, Game, HostTime, Id, JoinRequest, Judged, Moment,
+    Owned, PendingHit, Shape, Sight, StepContext, TICKS_PER_SECOND, UNITS_PER_PX, Verdict, View,
+    Viewer, World,
 };
 use rand::SeedableRng;
 
 use crate::bullets::Bullets;
 use crate::creatures::flinches;
+use crate::dungeon::delve::Delve;
+use crate::dungeon::{Thing, hero, rules, weapons};
+use crate::event::announce;
 use crate::scenes::drills::{Dodge, Dummy, tick_duel};
 use crate::scenes::swarm::Swarm;
 use crate::scenes::waves::Waves;
 use crate::{
-    BulletKind, Dice, Event, Input, Level, Look, MAX_HEALTH, Mood, Player, Scene, Status, judge,
-    seats,
+    BulletKind, Dice, Event, Input, Level, Look, MAX_HEALTH, Mood, Phase, Player, Scene, Status,
+    judge, seats,
 };
 
 const SWING_DAMAGE: u8 = 2;
@@ -24,7 +28,7 @@ const BULLET_DAMAGE: u8 = 1;
 pub struct Arena {
     level: Level,
     dice: Dice,
-    /// Set up on the first tick, when there is a world to put things in.
+    /// Most are set up on the first tick, when there is a world to put things in.
     stage: Option<Stage>,
     bullets: Bullets,
 }
@@ -35,6 +39,7 @@ enum Stage {
     Swarm(Swarm),
     Dodge(Dodge),
     Duel,
+    Dungeon(Box<Delve>),
 }
 
 impl Arena {
@@ -43,8 +48,24 @@ impl Arena {
         Self {
             level: Level::new(scene, seed),
             dice: Dice::seed_from_u64(seed),
-            stage: None,
+            stage: scene
+                .depth()
+                .map(|depth| Stage::Dungeon(Box::new(Delve::new(depth)))),
             bullets: Bullets::default(),
+        }
+    }
+
+    fn delve(&self) -> Option<&Delve> {
+        match &self.stage {
+            Some(Stage::Dungeon(delve)) => Some(delve),
+            _ => None,
+        }
+    }
+
+    fn delve_mut(&mut self) -> Option<&mut Delve> {
+        match &mut self.stage {
+            Some(Stage::Dungeon(delve)) => Some(delve),
+            _ => None,
         }
     }
 
@@ -61,12 +82,17 @@ impl Arena {
                 amount: MAX_HEALTH,
             });
         } else if let Some(pos) = world.entity(target).map(|entity| entity.pos) {
-            world.emit(Event::Damaged {
-                target,
-                by: Some(by),
+            announce(
+                world,
+                Floor::FIRST,
                 pos,
-                amount,
-            });
+                Event::Damaged {
+                    target,
+                    by: Some(by),
+                    pos,
+                    amount,
+                },
+            );
             if let Some(Stage::Waves(waves)) = &mut self.stage {
                 let points = waves.creatures.hurt(world, target, decision.origin, amount);
                 waves.status.score = waves.status.score.saturating_add(points.into());
@@ -81,13 +107,18 @@ impl Arena {
         if let Some(player) = world.player(target)
             && player.last_wound == wound
         {
-            let pos = player.pos;
-            world.emit(Event::Damaged {
-                target,
-                by: None,
+            let (floor, pos) = (player.floor(), player.pos);
+            announce(
+                world,
+                floor,
                 pos,
-                amount: BULLET_DAMAGE,
-            });
+                Event::Damaged {
+                    target,
+                    by: None,
+                    pos,
+                    amount: BULLET_DAMAGE,
+                },
+            );
         }
     }
 }
@@ -112,7 +143,19 @@ impl Game for Arena {
 
     fn step_in_view(context: &StepContext<Self>, player: &mut Player, input: &Input) {
         player.forget_wound(context.view.time());
-        player.step(context.level, input);
+        if player.pack().is_some() {
+            hero::step(context, player, input);
+        } else {
+            player.step(context.level, input);
+        }
+    }
+
+    fn step_owned(context: &StepContext<Self>, player: &mut Player) -> Vec<Decision> {
+        weapons::fly(context, player)
+    }
+
+    fn show_owned(player: &Player) -> Vec<Owned<Look>> {
+        hero::show_owned(player)
     }
 
     fn show(id: Id, player: &Player) -> Entity<Look> {
@@ -120,6 +163,9 @@ impl Game for Arena {
     }
 
     fn judge(level: &Level, player: &Player, _input: &Input, view: &View<Look>) -> Vec<Decision> {
+        if let Some(pack) = player.pack() {
+            return rules::judge(player, pack, view);
+        }
         let Some(attack) = player.attack() else {
             return Vec::new();
         };
@@ -129,7 +175,7 @@ impl Game for Arena {
     }
 
     fn judge_threats(level: &Level, before: Moment<Self>, after: Moment<Self>) -> Vec<Decision> {
-        let has_bullets = matches!(level.scene, Scene::Waves | Scene::Dodge);
+        let has_bullets = matches!(level.scene, Scene::Waves | Scene::Dodge | Scene::Dungeon(_));
         if has_bullets {
             judge::bullets(before, after)
         } else {
@@ -138,9 +184,9 @@ impl Game for Arena {
     }
 
     fn react(judged: &Judged<Self>, player: &mut Player) {
-        if judged.threat
-            && let Some(bullet) = judged.decision.hit()
-        {
+        if !judged.threat {
+            rules::react(judged.decision, player);
+        } else if let Some(bullet) = judged.decision.hit() {
             // The dodge only keeps count: nobody falls.
             let damage = if judged.level.scene == Scene::Dodge {
                 0
@@ -153,6 +199,7 @@ impl Game for Arena {
 
     fn predict_hit(hit: &PendingHit<Self>) -> Effect<Look> {
         match *hit.look {
+            _ if hit.level.scene.depth().is_some() => rules::effect(hit.look, hit.decision),
             Look::Bullet { kind, .. } if kind != BulletKind::Bolt => Effect::Removed,
             // Nothing dies in the other scenes.
             Look::Creature {
@@ -182,8 +229,11 @@ impl Game for Arena {
     fn kind(look: &Look) -> &'static str {
         match look {
             Look::Player { .. } => "player",
-            Look::Creature { .. } => "creature",
+            Look::Creature { .. } | Look::Boss(_) => "creature",
             Look::Bullet { .. } => "bullet",
+            Look::Thing(Thing::Arrow | Thing::Bomb) => "projectile",
+            Look::Thing(Thing::Loot(_)) => "loot",
+            Look::Thing(_) => "thing",
         }
     }
 
@@ -197,11 +247,49 @@ impl Game for Arena {
 
     fn join(&mut self, world: &mut World<Self>, _id: Id) -> Player {
         let seat = seats::for_newcomer(world);
-        Player::new(self.level.scene.spawn(seat), seat)
+        match self.delve() {
+            Some(delve) => delve.newcomer(seat),
+            None => Player::new(self.level.scene.spawn(seat), seat),
+        }
+    }
+
+    fn admit(&mut self, world: &mut World<Self>, request: &JoinRequest) -> Result<Player, String> {
+        if let Some(delve) = self.delve_mut() {
+            delve.note_name(request.id, &request.name);
+        }
+        Ok(self.join(world, request.id))
+    }
+
+    fn depart(&mut self, world: &mut World<Self>, departure: &Departure) {
+        if let Some(delve) = self.delve_mut() {
+            delve.depart(world, departure);
+        }
+    }
+
+    fn receive(&mut self, world: &mut World<Self>, from: Id, request: Status) {
+        if let Some(delve) = self.delve_mut() {
+            delve.set_paused(world, from, request.phase == Phase::Resting);
+        }
+    }
+
+    fn sight(&self, viewer: &Viewer<Self>) -> Option<Sight> {
+        self.delve().map(|delve| delve.sight(viewer))
+    }
+
+    fn can_see(&self, viewer: &Viewer<Self>, entity: &Entity<Look>) -> bool {
+        self.delve()
+            .is_none_or(|delve| delve.can_see(viewer, entity))
+    }
+
+    fn priority(&self, viewer: &Viewer<Self>, entity: &Entity<Look>) -> i32 {
+        Delve::priority(viewer, entity)
     }
 
     fn rejoin(&mut self, world: &mut World<Self>, id: Id) {
         seats::take_back(world, id);
+        if let Some(delve) = self.delve() {
+            delve.rejoin(world, id);
+        }
     }
 
     fn is_gone(&self, world: &World<Self>, target: Id) -> bool {
@@ -217,15 +305,21 @@ impl Game for Arena {
             return;
         }
         if let Some(attack) = Event::of_attack(&self.level, id, decision) {
-            world.emit(attack);
-            self.land_attack(world, id, decision);
-        } else if let Some(bullet) = decision.hit() {
-            self.land_bullet(world, id, bullet);
+            let floor = world.player(id).map(Player::floor).unwrap_or_default();
+            announce(world, floor, decision.origin, attack);
+        }
+        match (&mut self.stage, decision.hit()) {
+            (_, Some(bullet)) if decision.kind == "bullet" => self.land_bullet(world, id, bullet),
+            (Some(Stage::Dungeon(delve)), _) => delve.apply(world, &mut self.dice, id, decision),
+            _ => self.land_attack(world, id, decision),
         }
     }
 
     fn tick(&mut self, world: &mut World<Self>) {
-        self.bullets.tick(world);
+        // In the dungeon, more than the level stops them.
+        if self.delve().is_none() {
+            self.bullets.tick(world);
+        }
         let stage = self.stage.get_or_insert_with(|| match self.level.scene {
             Scene::Waves => Stage::Waves(Waves::new()),
             Scene::Dummy => Stage::Dummy(Dummy::spawn(world, true)),
@@ -233,6 +327,7 @@ impl Game for Arena {
             Scene::Swarm(size) => Stage::Swarm(Swarm::spawn(world, &mut self.dice, size)),
             Scene::Dodge => Stage::Dodge(Dodge::default()),
             Scene::Duel => Stage::Duel,
+            Scene::Dungeon(depth) => Stage::Dungeon(Box::new(Delve::new(depth))),
         });
         match stage {
             Stage::Waves(waves) => waves.tick(world, &mut self.bullets, &mut self.dice),
@@ -240,6 +335,7 @@ impl Game for Arena {
             Stage::Swarm(swarm) => swarm.tick(world, &mut self.dice),
             Stage::Dodge(dodge) => dodge.tick(world, &mut self.bullets),
             Stage::Duel => tick_duel(world),
+            Stage::Dungeon(delve) => delve.tick(world, &mut self.bullets, &mut self.dice),
         }
     }
 }

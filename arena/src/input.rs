@@ -21,6 +21,38 @@ pub struct Input {
     pub roll: bool,
 }
 
+/// What a player can do only in the dungeon.
+///
+/// Each travels as a chord of keys that has no use otherwise, so an input is no larger for them,
+/// and a recording needs no new words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Deed {
+    /// Throw a bomb: swing and shoot together.
+    Bomb,
+    /// Open, pull, lift or set down: those two and roll.
+    Use,
+}
+
+impl Input {
+    /// The same walk and aim, with a deed in place of any other key.
+    #[must_use]
+    pub fn doing(self, deed: Deed) -> Self {
+        Self {
+            swing: true,
+            shoot: true,
+            roll: deed == Deed::Use,
+            ..self
+        }
+    }
+
+    /// The deed that its keys stand for, if any.
+    pub fn deed(&self) -> Option<Deed> {
+        let deed = if self.roll { Deed::Use } else { Deed::Bomb };
+        (self.swing && self.shoot).then_some(deed)
+    }
+}
+
 /// One of eight directions, or none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Walk {

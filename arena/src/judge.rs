@@ -48,9 +48,9 @@ pub fn targets<'a>(
 ) -> impl Iterator<Item = Entity<&'a Look>> + use<'a> {
     let duel = level.scene == Scene::Duel;
     view.entities_where(move |look| match look {
-        Look::Creature { .. } => true,
+        Look::Creature { .. } | Look::Boss(_) => true,
         Look::Player { pose, .. } => duel && *pose != Pose::Down,
-        Look::Bullet { .. } => false,
+        Look::Bullet { .. } | Look::Thing(_) => false,
     })
 }
 
@@ -67,7 +67,7 @@ pub fn shot_end(level: &Level, decision: &Decision) -> Option<Pos> {
     })
 }
 
-/// A bullet hits as it first touches the player, and misses as it flies past.
+/// A bullet hits as it first touches the player, and misses as it flies past. Shards pass under a leap.
 pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decision> {
     if after.player.is_down() {
         return Vec::new();
@@ -83,6 +83,9 @@ pub(crate) fn bullets(before: Moment<Arena>, after: Moment<Arena>) -> Vec<Decisi
         let Look::Bullet { kind, heading } = *bullet.look else {
             return None;
         };
+        if kind == BulletKind::Shard && after.player.height() > 0 {
+            return None;
+        }
         let (is_bolt, radius) = (
             kind == BulletKind::Bolt,
             PLAYER_RADIUS + bullet.look.radius(),

@@ -1,4 +1,4 @@
-//! The game that shows Backswing off: a room, some friends, and waves of creatures.
+//! The game that shows Backswing off: some friends, a dungeon, and a room with waves of creatures.
 //!
 //! This crate is internal. Read it as an example, but don't depend on it: anything here can
 //! change in any release.
@@ -7,6 +7,7 @@ mod angle;
 mod bullets;
 mod creatures;
 pub mod draw;
+pub mod dungeon;
 mod event;
 mod game;
 mod input;
@@ -15,6 +16,7 @@ mod kinds;
 mod level;
 mod look;
 mod player;
+mod revival;
 mod scenes;
 mod seats;
 mod status;
@@ -22,14 +24,14 @@ mod status;
 pub use angle::Angle;
 pub use event::Event;
 pub use game::Arena;
-pub use input::{Input, Walk};
+pub use input::{Deed, Input, Walk};
 pub use judge::{SWING_REACH, shot_end, targets, try_attack};
 pub use kinds::{BulletKind, Species};
 pub use level::{FLOOR, Level, px};
 pub use look::{Look, Mood, Pose};
 pub use player::{ATTACK_COOLDOWN, Attack, PLAYER_RADIUS, Player, ROLL_COOLDOWN, WALK_SPEED};
+pub use revival::REVIVE_RANGE;
 pub use scenes::drills::{DODGE_LAUNCH_TICKS, DODGE_MUZZLE, DODGE_ROUND_TICKS};
-pub use scenes::waves::REVIVE_RANGE;
 pub use scenes::{Scene, SceneError};
 pub use status::{Phase, Status};
 

@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::dungeon::boss::BODY_RADIUS;
+use crate::dungeon::{Boss, Thing};
 use crate::level::px;
 use crate::player::{KNOCKBACK_SPEED, PLAYER_RADIUS, ROLL_SPEED, WALK_SPEED};
 use crate::{Angle, BulletKind, Species};
 
 const BULLET_RADIUS: i32 = px(6);
+const THING_RADIUS: i32 = px(16);
 
 /// How an entity appears.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +42,10 @@ pub enum Look {
         /// Which way it flies.
         heading: Angle,
     },
+    /// Anything else in the dungeon.
+    Thing(Thing),
+    /// What guards the dungeon's crown.
+    Boss(Boss),
 }
 
 impl Look {
@@ -48,6 +55,8 @@ impl Look {
             Self::Player { .. } => PLAYER_RADIUS,
             Self::Creature { species, .. } => species.radius(),
             Self::Bullet { .. } => BULLET_RADIUS,
+            Self::Thing(_) => THING_RADIUS,
+            Self::Boss(_) => BODY_RADIUS,
         }
     }
 
@@ -64,6 +73,21 @@ impl Look {
             Self::Player { .. } => WALK_SPEED,
             Self::Creature { species, .. } => species.speed(),
             Self::Bullet { kind, .. } => kind.speed(),
+            Self::Thing(thing) => thing.top_speed(),
+            Self::Boss(_) => crate::dungeon::boss::LEAP_SPEED,
+        }
+    }
+
+    /// Whether it is a creature or the boss.
+    pub fn is_foe(&self) -> bool {
+        matches!(self, Self::Creature { .. } | Self::Boss(_))
+    }
+
+    /// What it is, if it is one of the dungeon's things.
+    pub fn thing(&self) -> Option<Thing> {
+        match *self {
+            Self::Thing(thing) => Some(thing),
+            _ => None,
         }
     }
 

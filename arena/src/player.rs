@@ -1,8 +1,10 @@
 //! A player, and the one function that moves it on both ends.
 
-use backswing_shared::{Entity, HostTime, Id, Pos, Span};
+use backswing_shared::{Entity, Floor, HostTime, Id, Pos, Span};
 use serde::{Deserialize, Serialize};
 
+use crate::dungeon::Pack;
+use crate::dungeon::weapons::parabola;
 use crate::level::px;
 use crate::{Angle, Input, Level, Look, Pose, Scene, Walk};
 
@@ -17,6 +19,8 @@ pub(crate) const ROLL_SPEED: i32 = 2 * WALK_SPEED;
 pub(crate) const KNOCKBACK_SPEED: i32 = px(6);
 
 const ROLL_STEPS: u8 = 12;
+/// In the dungeon, a roll is a leap this high.
+const LEAP_HEIGHT: i32 = px(22);
 const KNOCKBACK_STEPS: u8 = 8;
 
 /// After a hit, bullets do a player no harm for this long. It is counted in the moments that are
@@ -46,7 +50,7 @@ pub struct Player {
     pub attack_wait: u8,
     /// Steps until it can roll again.
     pub roll_wait: u8,
-    last_attack: Attack,
+    gear: Gear,
     motion: Motion,
     /// The moment at which it went down. That may be in the past of the host that decided it.
     pub(crate) down_since: Option<HostTime>,
@@ -63,6 +67,15 @@ pub enum Attack {
     Swing,
     /// An instant ray.
     Shot,
+}
+
+/// The weapon that a player last used, or all that it has in the dungeon. They share one tag on the
+/// wire, so that the other scenes pay nothing for the pack.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Gear {
+    Sword,
+    Crossbow,
+    Pack(Box<Pack>),
 }
 
 /// What is moving a player.
@@ -89,7 +102,7 @@ impl Player {
             health: MAX_HEALTH,
             attack_wait: 0,
             roll_wait: 0,
-            last_attack: Attack::Swing,
+            gear: Gear::Sword,
             motion: Motion::Standing,
             down_since: None,
             last_wound: None,
@@ -100,19 +113,27 @@ impl Player {
 
     /// Moves on by one step.
     pub fn step(&mut self, level: &Level, input: &Input) {
+        let way = self.next_way(level.scene, input);
+        self.pos = level.slide(self.pos, way, PLAYER_RADIUS);
+        // Even when down: its guest may not have known yet, and the judge decides whether it counts.
+        self.start_attack(input);
+    }
+
+    /// Begins a step, and gives how far it would go if nothing stopped it.
+    pub(crate) fn next_way(&mut self, scene: Scene, input: &Input) -> Pos {
         self.aim = input.aim;
         self.attack_wait = self.attack_wait.saturating_sub(1);
         self.roll_wait = self.roll_wait.saturating_sub(1);
         self.motion = self.motion.aged();
 
         let mut walk = input.walk;
-        if level.scene == Scene::Dodge {
+        if scene == Scene::Dodge {
             walk = Walk::new(0, walk.signs().1);
         }
         if self.is_down() {
             self.motion = Motion::Standing;
         } else if self.motion == Motion::Standing {
-            if input.roll && self.roll_wait == 0 && level.scene != Scene::Dodge {
+            if input.roll && self.roll_wait == 0 && scene != Scene::Dodge {
                 self.roll_wait = ROLL_COOLDOWN;
                 self.motion = Motion::Rolling {
                     heading: walk.angle().unwrap_or(self.aim),
@@ -122,7 +143,7 @@ impl Player {
                 self.motion = Motion::Walking;
             }
         }
-        let way = match self.motion {
+        match self.motion {
             Motion::Rolling { heading, .. } => heading.way(ROLL_SPEED),
             Motion::Knocked {
                 heading: Some(heading),
@@ -132,23 +153,74 @@ impl Player {
             _ => walk
                 .angle()
                 .map_or(Pos::ZERO, |heading| heading.way(WALK_SPEED)),
-        };
-        self.pos = level.slide(self.pos, way, PLAYER_RADIUS);
+        }
+    }
 
-        // Even when down: its guest may not have known yet, and the judge decides whether it counts.
+    pub(crate) fn start_attack(&mut self, input: &Input) {
         if (input.swing || input.shoot) && self.attack_wait == 0 {
             self.attack_wait = ATTACK_COOLDOWN;
-            self.last_attack = if input.swing {
-                Attack::Swing
-            } else {
-                Attack::Shot
-            };
+            match &mut self.gear {
+                Gear::Pack(pack) => pack.has_shot = !input.swing,
+                gear if input.swing => *gear = Gear::Sword,
+                gear => *gear = Gear::Crossbow,
+            }
+        }
+    }
+
+    fn last_attack(&self) -> Attack {
+        match &self.gear {
+            Gear::Crossbow => Attack::Shot,
+            Gear::Pack(pack) if pack.has_shot => Attack::Shot,
+            Gear::Sword | Gear::Pack(_) => Attack::Swing,
+        }
+    }
+
+    /// What it has in the dungeon.
+    pub fn pack(&self) -> Option<&Pack> {
+        match &self.gear {
+            Gear::Pack(pack) => Some(pack),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn pack_mut(&mut self) -> Option<&mut Pack> {
+        match &mut self.gear {
+            Gear::Pack(pack) => Some(pack),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn with_pack(self, pack: Pack) -> Self {
+        Self {
+            gear: Gear::Pack(Box::new(pack)),
+            ..self
+        }
+    }
+
+    /// Whether its hands are full.
+    pub fn has_crate(&self) -> bool {
+        self.pack().is_some_and(|pack| pack.has_crate)
+    }
+
+    pub(crate) fn floor(&self) -> Floor {
+        self.pack().map_or(Floor::FIRST, |pack| pack.floor)
+    }
+
+    /// How far off the floor it is.
+    pub(crate) fn height(&self) -> i32 {
+        match (&self.gear, self.motion) {
+            (Gear::Pack(_), Motion::Rolling { steps_left, .. }) => parabola(
+                steps_left.min(ROLL_STEPS).into(),
+                i32::from(ROLL_STEPS) + 1,
+                LEAP_HEIGHT,
+            ),
+            _ => 0,
         }
     }
 
     /// The attack that the last step made, if it made one.
     pub fn attack(&self) -> Option<Attack> {
-        (self.attack_wait == ATTACK_COOLDOWN).then_some(self.last_attack)
+        (self.attack_wait == ATTACK_COOLDOWN).then(|| self.last_attack())
     }
 
     /// Whether an attack in the next step would be made.
@@ -176,7 +248,7 @@ impl Player {
             _ if self.is_down() => Pose::Down,
             Motion::Rolling { .. } => Pose::Rolling,
             Motion::Knocked { .. } => Pose::Hurt,
-            _ if attacking && self.last_attack == Attack::Swing => Pose::Swinging,
+            _ if attacking && self.last_attack() == Attack::Swing => Pose::Swinging,
             _ if attacking => Pose::Shooting,
             Motion::Walking => Pose::Walking,
             Motion::Standing => Pose::Standing,
@@ -187,7 +259,12 @@ impl Player {
             pose,
             health: self.health,
         };
-        Entity::new(id, self.pos, look).with_teleports(self.teleports)
+        let ride = self.pack().and_then(|pack| pack.ride);
+        Entity::new(id, self.pos, look)
+            .with_teleports(self.teleports)
+            .on_floor(self.floor())
+            .with_height(self.height())
+            .riding(ride.map(|ride| ride.with_height(self.height())))
     }
 
     /// Takes a hit that happened at `moment`, and is knocked along `heading` if there is one.
@@ -223,22 +300,30 @@ impl Player {
 
     /// Gains health, which also gets it up.
     pub(crate) fn heal(&mut self, health: u8) {
-        self.health = (self.health + health).min(MAX_HEALTH);
+        self.health = self.health.saturating_add(health).min(MAX_HEALTH);
         self.down_since = None;
     }
 
     /// Goes to the start of another seat, in the health that it has.
     pub(crate) fn move_to_seat(&mut self, scene: Scene, seat: u8) {
         self.seat = seat;
-        self.pos = scene.spawn(seat);
+        self.teleport(scene.spawn(seat));
+    }
+
+    pub(crate) fn teleport(&mut self, pos: Pos) {
+        self.pos = pos;
         self.teleports = self.teleports.wrapping_add(1);
     }
 
     /// Starts afresh at its place in `scene`.
     pub(crate) fn respawn(&mut self, scene: Scene) {
+        self.restart_as(Self::new(scene.spawn(self.seat), self.seat));
+    }
+
+    pub(crate) fn restart_as(&mut self, fresh: Self) {
         *self = Self {
             teleports: self.teleports.wrapping_add(1),
-            ..Self::new(scene.spawn(self.seat), self.seat)
+            ..fresh
         };
     }
 }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How the match stands. The host sends it whenever it changes.
+use crate::dungeon::Quest;
+
+/// How the match stands. The host sends it whenever it changes. In the dungeon the wave is the
+/// floor, and the score is the party's gold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Status {
     /// The wave being fought, or the one that is coming. From 1.
@@ -15,6 +18,29 @@ pub struct Status {
     pub phase: Phase,
 }
 
+impl Status {
+    /// What a guest sends to pause the dungeon, or to resume it.
+    pub fn asking_for_pause(is_paused: bool) -> Self {
+        let phase = if is_paused {
+            Phase::Resting
+        } else {
+            Phase::Fighting
+        };
+        Self {
+            phase,
+            ..Self::default()
+        }
+    }
+
+    /// What there is to do, in the dungeon.
+    pub fn quest(&self) -> Option<Quest> {
+        match self.phase {
+            Phase::Delving(quest) => Some(quest),
+            _ => None,
+        }
+    }
+}
+
 /// The parts of a match.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
@@ -25,4 +51,6 @@ pub enum Phase {
     Fighting,
     /// Everyone is down, and the match is about to start again.
     Wiped,
+    /// The party is in the dungeon.
+    Delving(Quest),
 }

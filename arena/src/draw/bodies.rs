@@ -12,9 +12,12 @@ use super::art::heroes::{ROLL_FRAMES, WALK_FRAMES};
 use super::art::things::{BULLET_FRAMES, PORTAL_FRAMES};
 use super::color::CLOAKS;
 use super::sprite::{Figure, Finish, Icon, Side, Sprite};
-use super::{Area, Color, DrawList, Frame, Point, Style, dots, sheet};
+use super::{Area, Color, DrawList, Frame, Point, Style, dots, dungeon, sheet};
 use crate::creatures::{RISING_TICKS, SLAM_WIND_UP_TICKS};
-use crate::{Angle, Look, MAX_HEALTH, Mood, Pose, REVIVE_RANGE, SWING_SPREAD, Scene, Species};
+use crate::dungeon::Thing;
+use crate::{
+    Angle, Look, MAX_HEALTH, Mood, PLAYER_RADIUS, Pose, REVIVE_RANGE, SWING_SPREAD, Scene, Species,
+};
 
 /// How long a creature takes to come up through the floor. It then stands a moment before it moves.
 const RISING_MS: i32 = ticks_to_ms(RISING_TICKS) * 4 / 5;
@@ -41,6 +44,7 @@ pub(super) fn feet(entity: &Entity<Look>) -> Point {
             ..
         }
         | Look::Bullet { .. } => 8,
+        Look::Thing(thing) => dungeon::things::depth(thing),
         look => dots(look.radius()),
     };
     Point::of(entity.pos).moved(0, drop)
@@ -50,6 +54,8 @@ pub(super) fn feet(entity: &Entity<Look>) -> Point {
 pub(super) fn draw_on_floor(list: &mut DrawList, frame: &Frame, entity: &Entity<Look>) {
     let (at, ms) = (Point::of(entity.pos), own_time(frame, entity));
     match entity.look {
+        Look::Thing(thing) => return dungeon::things::draw_shadow(list, entity, thing),
+        Look::Boss(boss) => return dungeon::boss::draw_shadow(list, entity, boss),
         Look::Creature {
             mood: Mood::Rising, ..
         } => {
@@ -72,7 +78,7 @@ pub(super) fn draw_on_floor(list: &mut DrawList, frame: &Frame, entity: &Entity<
         }
         Look::Player {
             pose: Pose::Down, ..
-        } if frame.level.scene == Scene::Waves => {
+        } if matches!(frame.level.scene, Scene::Waves | Scene::Dungeon(_)) => {
             const DASH: i32 = Angle::FULL_TURN / 16;
             let turn = cycle(ms, 30, DASH as usize) as i32;
             for start in (turn..Angle::FULL_TURN).step_by(DASH as usize) {
@@ -103,6 +109,8 @@ pub(super) fn draw(list: &mut DrawList, frame: &Frame, entity: &Entity<Look>) {
             tint, facing, pose, ..
         } => player(list, frame, entity, cloak(tint), facing, pose),
         Look::Creature { species, mood, .. } => creature(list, frame, entity, species, mood),
+        Look::Thing(thing) => dungeon::things::draw(list, entity, thing, own_time(frame, entity)),
+        Look::Boss(boss) => dungeon::boss::draw(list, entity, boss, own_time(frame, entity)),
         Look::Bullet { kind, heading } => {
             let frame = cycle(own_time(frame, entity), 80, BULLET_FRAMES);
             let sprite = Sprite::Bullet {
@@ -124,7 +132,14 @@ pub(super) fn draw_label(list: &mut DrawList, frame: &Frame, entity: &Entity<Loo
             tint, pose, health, ..
         } => {
             let [light, ..] = CLOAKS[cloak(tint)];
-            let mut above = at.moved(0, -13);
+            let is_overhead = |other: &Entity<Look>| {
+                other.look == Look::Thing(Thing::Carried)
+                    && other.height > 0
+                    && other.pos.distance(entity.pos) < PLAYER_RADIUS
+            };
+            let has_crate =
+                frame.level.scene.depth().is_some() && frame.entities.iter().any(is_overhead);
+            let mut above = at.moved(0, if has_crate { -27 } else { -13 });
             if pose == Pose::Down
                 && let Some(percent) = frame.effects.revival(entity.id)
             {
@@ -188,7 +203,7 @@ pub(super) fn draw_label(list: &mut DrawList, frame: &Frame, entity: &Entity<Loo
                 );
             }
         }
-        Look::Bullet { .. } => {}
+        Look::Bullet { .. } | Look::Thing(_) | Look::Boss(_) => {}
     }
 }
 
@@ -201,6 +216,7 @@ fn player(
     pose: Pose,
 ) {
     let (at, ms) = (Point::of(entity.pos), own_time(frame, entity));
+    let at = at.moved(0, -dots(entity.height));
     let ahead = facing.way(100);
     let side = match ahead.y {
         ..-75 => Side::Back,

@@ -2,7 +2,7 @@
 
 use backswing_shared::Entity;
 
-use super::{Area, Camera, DrawList, Frame, bodies, hud, scenery};
+use super::{Area, Camera, DrawList, Frame, bodies, dungeon, hud, scenery};
 use crate::Look;
 
 /// More pillars than this are left undrawn, so that no level makes a frame slow.
@@ -28,6 +28,23 @@ impl Frame<'_> {
         list
     }
 
+    /// Gives the footprints of the pillars that stand on it.
+    fn draw_ground(&self, list: &mut DrawList, camera: Camera) -> Vec<Area> {
+        let scene = self.level.scene;
+        if let Some(depth) = scene.depth() {
+            return dungeon::tiles::draw(list, depth, camera, self.effects.now_ms());
+        }
+        if scene.is_large() {
+            scenery::plain(list, scene.bounds(), camera);
+        } else {
+            scenery::room(list, self.effects.now());
+        }
+        let pillars = self.level.pillars.iter().take(MOST_PILLARS);
+        pillars
+            .filter_map(|&pillar| scenery::footprint(pillar, camera))
+            .collect()
+    }
+
     /// The camera that follows the viewer.
     pub fn camera(&self) -> Camera {
         let me = self.entities.iter().find(|entity| self.is_me(entity.id));
@@ -36,16 +53,14 @@ impl Frame<'_> {
 
     /// Adds all that `camera` shows, in the world's pixels.
     pub fn draw_world(&self, list: &mut DrawList, camera: Camera) {
-        if self.level.scene.is_large() {
-            scenery::plain(list, self.level.scene.bounds(), camera);
-        } else {
-            scenery::room(list, self.effects.now());
-        }
         let mut standing = Vec::new();
-        for &pillar in self.level.pillars.iter().take(MOST_PILLARS) {
-            if let Some(pillar) = scenery::footprint(pillar, camera) {
-                scenery::pillar_shadow(list, pillar);
-                standing.push((pillar.bottom(), Standing::Pillar(pillar)));
+        for pillar in self.draw_ground(list, camera) {
+            scenery::pillar_shadow(list, pillar);
+            standing.push((pillar.bottom(), Standing::Pillar(pillar)));
+        }
+        for entity in self.entities {
+            if let Look::Thing(thing) = entity.look {
+                dungeon::things::draw_flat(list, entity, thing);
             }
         }
         self.effects.draw_on_floor(list, self.entities, camera);

@@ -9,8 +9,9 @@ use std::time::Duration;
 use backswing_shared::{Decision, Entity, Id, Verdict};
 
 use super::flourish::{Flourish, blade_angle};
-use super::{Camera, DrawList, Point};
+use super::{Camera, Color, DrawList, Point};
 use crate::creatures::points;
+use crate::dungeon::{Loot, Quest, Thing};
 use crate::{Angle, Event, Level, Look, Mood, Species};
 
 /// Beyond this many at once, the oldest flourishes end early.
@@ -35,13 +36,17 @@ pub struct Effects {
     ended_early: BTreeMap<Id, Duration>,
     /// The viewer's predicted health, if it is being followed.
     health: Option<u8>,
+    /// In the dungeon, the viewer's floor and when it got there.
+    floor: Option<(u8, Duration)>,
+    /// Likewise the party's floor and room, and whether it has won.
+    goal: Option<((u8, u8, bool), Duration)>,
 }
 
 /// What is known of an entity beyond its look.
 #[derive(Clone, Copy, Debug, Default)]
 struct Body {
     x: i32,
-    species: Option<Species>,
+    look: Option<Look>,
     faces_left: bool,
     mood: Option<Mood>,
     mood_since: Duration,
@@ -66,8 +71,8 @@ impl Effects {
             }
             let x = Point::of(entity.pos).x;
             let mut body = self.bodies.get(&entity.id).copied().unwrap_or_default();
-            if let Look::Creature { species, mood, .. } = entity.look {
-                body.species = Some(species);
+            body.look = Some(entity.look);
+            if let Look::Creature { mood, .. } = entity.look {
                 if body.mood != Some(mood) {
                     body.mood = Some(mood);
                     body.mood_since = now;
@@ -89,8 +94,24 @@ impl Effects {
         };
         self.now = now;
         self.ended_early.insert(id, now);
-        if let Some(species) = self.bodies.get(&id).and_then(|body| body.species) {
-            self.add_death(Point::of(pos), species, points(species));
+        match self.bodies.get(&id).and_then(|body| body.look) {
+            Some(Look::Creature { species, .. }) => {
+                self.add_death(Point::of(pos), species, points(species))
+            }
+            Some(look) => self.add_end(Point::of(pos), look),
+            None => {}
+        }
+    }
+
+    /// Notes the viewer's floor of the dungeon and the party's goal, so that a new one is announced.
+    pub fn follow_quest(&mut self, depth: u8, quest: Option<Quest>) {
+        if self.floor.is_none_or(|(known, _)| known != depth) {
+            self.floor = Some((depth, self.now));
+            self.flourishes.clear();
+        }
+        let goal = quest.map(|quest| (quest.depth, quest.room, quest.won_in.is_some()));
+        if goal != self.goal.map(|(known, _)| known) {
+            self.goal = goal.map(|goal| (goal, self.now));
         }
     }
 
@@ -107,11 +128,11 @@ impl Effects {
         if decision.verdict == Verdict::Void {
             return;
         }
-        let Some(attack) = Event::of_attack(level, me, decision) else {
-            return;
-        };
-        self.add_event(&attack, None);
-        if let Some((target, pos)) = decision.hit().zip(decision.target_pos) {
+        if let Some(attack) = Event::of_attack(level, me, decision) {
+            self.add_event(&attack, None);
+        }
+        let is_blow = !matches!(&*decision.kind, "use" | "lift" | "pick-up");
+        if is_blow && let Some((target, pos)) = decision.hit().zip(decision.target_pos) {
             self.strike(target, Point::of(pos));
         }
     }
@@ -119,7 +140,9 @@ impl Effects {
     /// Shows an event of the host's, but for what [`add_own`](Self::add_own) has shown to `me` already.
     pub fn add_event(&mut self, event: &Event, me: Option<Id>) {
         match *event {
-            Event::Swung { by, .. } | Event::Shot { by, .. } if Some(by) == me => {}
+            Event::Swung { by, .. } | Event::Shot { by, .. } | Event::Blast { by, .. }
+                if Some(by) == me => {}
+            Event::Blast { pos, .. } => self.add(Flourish::Blast { at: Point::of(pos) }),
             Event::Swung { by, origin, aim } => self.add(Flourish::Swing {
                 by,
                 origin: Point::of(origin),
@@ -144,8 +167,11 @@ impl Effects {
                 }
                 self.add(Flourish::damage(at, amount, is_mine, by.is_none()));
             }
-            Event::Slain { id: Some(id), .. } | Event::Burst { id: Some(id), .. }
+            Event::Slain { id: Some(id), .. }
+            | Event::Burst { id: Some(id), .. }
+            | Event::Broke { id, .. }
                 if self.ended_early.contains_key(&id) => {}
+            Event::Broke { look, pos, .. } => self.add_end(Point::of(pos), look),
             Event::Slain {
                 species,
                 pos,
@@ -165,7 +191,37 @@ impl Effects {
         }
     }
 
+    /// Shows that something of the dungeon's is broken or picked up.
+    fn add_end(&mut self, at: Point, look: Look) {
+        let shatter = |radius, colors| Flourish::Shatter { at, radius, colors };
+        let word = |text, color| Flourish::Word { at, text, color };
+        self.add(match look {
+            Look::Boss(_) => shatter(36, [Color::RED, Color::GOLD]),
+            Look::Thing(Thing::Pot) => shatter(5, [Color::TAN, Color::RUST]),
+            Look::Thing(Thing::Rubble) => shatter(12, [Color::SILVER, Color::ASH]),
+            Look::Thing(Thing::Loot(Loot::Coin)) => word("+5", Color::GOLD),
+            Look::Thing(Thing::Loot(Loot::Heart)) => Flourish::Revival { at },
+            Look::Thing(Thing::Loot(Loot::Sword)) => word("A sharper sword!", Color::ICE),
+            Look::Thing(Thing::Loot(Loot::Bow)) => word("A stronger bow!", Color::ICE),
+            _ => return,
+        });
+    }
+
+    /// For how long the viewer has been on its floor of the dungeon.
+    pub(super) fn floor_ms(&self) -> i32 {
+        self.floor
+            .map_or(i32::MAX, |(_, since)| ms_between(since, self.now))
+    }
+
+    /// For how long the party has had its goal.
+    pub(super) fn goal_ms(&self) -> i32 {
+        self.goal
+            .map_or(0, |(_, since)| ms_between(since, self.now))
+    }
+
     fn add_death(&mut self, at: Point, species: Species, points: u16) {
+        // The dungeon counts gold instead.
+        let points = if self.floor.is_some() { 0 } else { points };
         self.add(Flourish::Stain { at, species });
         self.add(Flourish::Death {
             at,

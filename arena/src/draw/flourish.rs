@@ -6,6 +6,7 @@ use super::art::things::{PUFF_FRAMES, SPARK_FRAMES};
 use super::geometry::{LONGEST, scatter};
 use super::sprite::{Icon, Sprite};
 use super::{Area, Camera, Color, DrawList, HEIGHT, Point, Style, WIDTH, dots};
+use crate::dungeon::weapons::BLAST_RADIUS;
 use crate::{Angle, BulletKind, Look, SWING_REACH, SWING_SPREAD, Species};
 
 /// A swing is judged in one step, so its blade crosses the arc almost as fast.
@@ -49,6 +50,20 @@ pub(super) enum Flourish {
     Revival {
         at: Point,
     },
+    Blast {
+        at: Point,
+    },
+    /// Something of this radius falls to pieces.
+    Shatter {
+        at: Point,
+        radius: i32,
+        colors: [Color; 2],
+    },
+    Word {
+        at: Point,
+        text: &'static str,
+        color: Color,
+    },
     /// The edges of the screen redden.
     Pain,
 }
@@ -66,6 +81,13 @@ fn swept(age: i32) -> i32 {
 impl Flourish {
     /// The number for a hit that the host counted.
     pub fn damage(at: Point, amount: u8, by_me: bool, by_creature: bool) -> Self {
+        if amount == 0 {
+            return Self::Word {
+                at,
+                text: "clang",
+                color: Color::SILVER,
+            };
+        }
         let style = match (by_me, by_creature) {
             (true, _) => Style::tinted(Color::GOLD).zoomed(2),
             (_, true) => Style::tinted(Color::RED),
@@ -79,7 +101,8 @@ impl Flourish {
             Self::Swing { .. } | Self::Tracer { .. } | Self::Spark { .. } => 170,
             Self::Burst { .. } | Self::Pain => 260,
             Self::Number { .. } | Self::Revival { .. } => 600,
-            Self::Death { .. } => 900,
+            Self::Blast { .. } | Self::Shatter { .. } => 450,
+            Self::Death { .. } | Self::Word { .. } => 900,
             Self::Stain { .. } => 8000,
         }
     }
@@ -129,11 +152,29 @@ impl Flourish {
                 points,
             } => {
                 death(list, at, species, 2 * progress);
-                let color = Color::LIME.with_alpha(alpha);
+                if points > 0 {
+                    let color = Color::LIME.with_alpha(alpha);
+                    list.centred_text(
+                        at.moved(0, 2 - eased(progress, 6)),
+                        &format!("+{points}"),
+                        color,
+                    );
+                }
+            }
+            Self::Blast { at } => {
+                let reach = dots(BLAST_RADIUS);
+                let radius = reach / 2 + eased((3 * progress).min(DONE), reach / 2);
+                let width = 1 + radius * (DONE - progress).pow(2) / (DONE * DONE);
+                list.ring(at, radius, width, Color::AMBER.with_alpha(alpha / 4 * 3));
+                list.ring(at, radius - 3, width * 2 / 3, Color::GOLD.with_alpha(alpha));
+                smoke(list, at, reach / 2, progress, [Color::GOLD, Color::RUST]);
+            }
+            Self::Shatter { at, radius, colors } => smoke(list, at, radius, progress, colors),
+            Self::Word { at, text, color } => {
                 list.centred_text(
-                    at.moved(0, 2 - eased(progress, 6)),
-                    &format!("+{points}"),
-                    color,
+                    at.moved(0, -14 - eased(progress, 12)),
+                    text,
+                    color.with_alpha(alpha),
                 );
             }
             Self::Stain { at, species } => {
@@ -255,10 +296,12 @@ fn tracer(list: &mut DrawList, from: Point, to: Point, progress: i32) {
 }
 
 fn death(list: &mut DrawList, at: Point, species: Species, progress: i32) {
-    if progress >= DONE {
-        return;
+    if progress < DONE {
+        smoke(list, at, dots(species.radius()), progress, remains(species));
     }
-    let radius = dots(species.radius());
+}
+
+fn smoke(list: &mut DrawList, at: Point, radius: i32, progress: i32, colors: [Color; 2]) {
     for puff in 0..radius {
         let at = at.toward(
             Angle::new(Angle::FULL_TURN * puff / radius + at.x),
@@ -270,7 +313,7 @@ fn death(list: &mut DrawList, at: Point, species: Species, progress: i32) {
             Style::PLAIN,
         );
     }
-    debris(list, at, 2 * radius, 4 * radius, progress, remains(species));
+    debris(list, at, 2 * radius, 4 * radius, progress, colors);
 }
 
 /// Bits that fly out from `at`, slow down and shrink.

@@ -2,18 +2,28 @@
 
 use super::animation::cycle;
 use super::sprite::{Icon, Sprite};
-use super::{Area, Color, DrawList, Frame, HEIGHT, LINE_HEIGHT, Point, Style, WIDTH, text_width};
+use super::{
+    Area, Color, DrawList, Frame, HEIGHT, LINE_HEIGHT, Me, Point, Style, WIDTH, dungeon, text_width,
+};
 use crate::{MAX_HEALTH, Phase, Player, ROLL_COOLDOWN, Scene, Status};
 
 /// The panels hang on the far wall, where they hide nothing.
-const PANEL_TOP: i32 = 2;
-const PANEL_HEIGHT: i32 = 27;
+pub(super) const PANEL_TOP: i32 = 2;
+pub(super) const PANEL_HEIGHT: i32 = 27;
 const PANEL_WIDTH: i32 = 80;
-const BANNER: Point = Point::new(WIDTH / 2, 76);
+pub(super) const BANNER: Point = Point::new(WIDTH / 2, 76);
 
 pub(super) fn draw(list: &mut DrawList, frame: &Frame) {
     if let Some(me) = frame.me {
         vitals(list, me.player, frame.effects.now_ms());
+    }
+    if let Some(depth) = frame.level.scene.depth() {
+        if let Some(Me { player, .. }) = frame.me
+            && let Some(pack) = player.pack()
+        {
+            dungeon::hud::draw(list, frame, depth, player, pack);
+        }
+        return;
     }
     if let Some(status) = frame.status {
         let creatures = frame
@@ -116,15 +126,24 @@ fn vitals(list: &mut DrawList, player: &Player, ms: u64) {
         );
         list.sprite(Sprite::Icon(icon), at, Style::PLAIN);
     }
-    let is_ready = player.roll_wait == 0;
+    let label = if player.pack().is_some() {
+        "Leap"
+    } else {
+        "Roll"
+    };
+    charge_bar(list, area, label, player.roll_wait, ROLL_COOLDOWN);
+}
+
+/// A panel's second line: how near something is to being ready again.
+pub(super) fn charge_bar(list: &mut DrawList, area: Area, label: &str, wait: u8, cooldown: u8) {
+    let is_ready = wait == 0;
     let end = list.text(
         Point::new(area.x + 6, area.y + 16),
-        "Roll",
+        label,
         if is_ready { Color::BONE } else { Color::ASH },
     );
     let bar = Area::new(end.x + 3, end.y + 2, area.right() - end.x - 9, 4);
-    let charged = bar.w * i32::from(ROLL_COOLDOWN.saturating_sub(player.roll_wait))
-        / i32::from(ROLL_COOLDOWN);
+    let charged = bar.w * i32::from(cooldown.saturating_sub(wait)) / i32::from(cooldown);
     list.fill(bar, Color::SLATE);
     list.fill(
         Area { w: charged, ..bar },

@@ -15,6 +15,7 @@ mod camera;
 mod canvas;
 mod color;
 mod compose;
+mod dungeon;
 mod effects;
 mod fit;
 mod flourish;

@@ -117,7 +117,7 @@ fn tile(list: &mut DrawList, stone: Sprite, area: Area) {
     }
 }
 
-fn fire(list: &mut DrawList, at: Point, ms: u64) {
+pub(super) fn fire(list: &mut DrawList, at: Point, ms: u64) {
     const FLICKER: [u8; FLAME_FRAMES] = [255, 225, 205, 235];
     // Each fire keeps its own time.
     let frame = cycle(

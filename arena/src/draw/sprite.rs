@@ -1,5 +1,6 @@
 //! The names by which the art is made, kept and drawn.
 
+use crate::dungeon::Thing;
 use crate::{BulletKind, Species};
 
 /// The name of each picture in the sheet. A plain number is a frame of an animation.
@@ -41,6 +42,47 @@ pub(super) enum Sprite {
     Spark(usize),
     Icon(Icon),
     Glyph(char),
+    Ground {
+        depth: u8,
+        surface: Surface,
+    },
+    Chart {
+        depth: u8,
+    },
+    Thing(Thing),
+    Prop(Prop),
+    /// A piece of the boss's shell.
+    Ball {
+        radius: i32,
+        finish: Finish,
+    },
+}
+
+/// The kinds of stone on a floor of the dungeon.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Surface {
+    Floor,
+    /// A wall, from the front.
+    Face,
+    /// A wall, from above.
+    Top,
+    /// What is in a pit.
+    Depths,
+}
+
+/// The dungeon's other pictures. A number is a direction, or a kind of litter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Prop {
+    Seal,
+    Gloom,
+    Sconce,
+    Banner,
+    Stairs,
+    Litter(usize),
+    Arrow(usize),
+    Pointer(usize),
+    Claw(usize),
+    Sting(usize),
 }
 
 /// A player's body.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use backswing_shared::{Decision, Entity, Id, Pos, Rect, Tick, View};
+use backswing_shared::{Decision, Entity, Heading, Id, Pos, Rect, Tick, View};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::dungeon::{self, Act, Boss, Friend, Pack, Quest, Task, Thing};
 use crate::{
     Angle, Attack, BulletKind, Event, Level, Look, Mood, Phase, Player, Pose, Scene, Species,
     Status,
@@ -42,6 +43,32 @@ const BULLETS: [BulletKind; 5] = [
     BulletKind::Shard,
     BulletKind::Bolt,
 ];
+
+/// One of each, but for a carried crate, which is drawn as any other is.
+fn things() -> Vec<Thing> {
+    use Thing::*;
+    let mut things = vec![Rubble, Ferry, Crate, Pot, Crown, Arrow, Bomb];
+    things.extend(
+        [
+            dungeon::Loot::Coin,
+            dungeon::Loot::Heart,
+            dungeon::Loot::Sword,
+            dungeon::Loot::Bow,
+        ]
+        .map(Loot),
+    );
+    things.push(Gate { is_open: false });
+    for is_on in [false, true] {
+        things.extend([
+            Door { is_open: is_on },
+            Lever { is_pulled: is_on },
+            Plate { is_pressed: is_on },
+            Crystal { is_lit: is_on },
+            Chest { is_open: is_on },
+        ]);
+    }
+    things
+}
 
 fn level() -> Level {
     Level::new(Scene::Post, 0)
@@ -135,6 +162,8 @@ fn no_two_looks_are_drawn_alike() {
         &[0, 1, 2, 3, 4, 5].map(standing),
         creatures.as_flattened(),
         &bullets,
+        &Vec::from_iter(things().into_iter().map(Look::Thing)),
+        &[Look::Boss(Boss::ASLEEP)],
     ]
     .concat();
     let mut seen = vec![painted(&list_of(&[], &Effects::default()))];
@@ -361,6 +390,38 @@ proptest! {
         }
         .draw();
         prop_assert!(list.marks().len() < 1200);
+        prop_assert!(painted(&list).bitmap().pixels().iter().all(|color| color.alpha() == 255));
+    }
+
+    #[test]
+    fn so_is_whatever_it_sends_of_the_dungeon(
+        [a, b, mark] in prop::array::uniform3(any_pos()),
+        (byte, word, height) in (any::<u8>(), any::<u16>(), any::<i32>()),
+        won_in in any::<Option<u32>>(),
+    ) {
+        let boss = Look::Boss(Boss { health: word, full: word / 300, act: Act::Leaping });
+        let looks = things().into_iter().map(Look::Thing).chain([boss]);
+        let mut entities: Vec<_> = (2..).zip(looks).map(|(id, look)| {
+            Entity::new(Id(id), b, look).with_heading(Heading(word)).with_height(height)
+        }).collect();
+        entities.push(Entity::new(ME, a, standing(byte)).with_height(height));
+        let mut pack = Pack::default();
+        (pack.down_steps, pack.bomb_wait, pack.gold) = (word, byte, word);
+        let friend = Some(Friend { id: TARGET, depth: byte % 6, pos: b, is_person: true });
+        let quest = Quest { depth: byte / 40, room: byte, task: Task::Hold, mark, is_eased: false, friend, won_in };
+        let mut effects = Effects::default();
+        effects.add_event(&Event::Blast { by: TARGET, pos: b }, Some(ME));
+        effects.add_event(&Event::Broke { id: TARGET, look: boss, pos: a }, Some(ME));
+        let list = Frame {
+            level: &Level::new(Scene::Dungeon(byte % 6), 0),
+            entities: &entities,
+            me: Some(Me { id: ME, player: &Player::new(a, byte).with_pack(pack) }),
+            names: &BTreeMap::new(),
+            status: Some(Status { phase: Phase::Delving(quest), ..Status::default() }),
+            effects: &effects,
+        }
+        .draw();
+        prop_assert!(list.marks().len() < 2500);
         prop_assert!(painted(&list).bitmap().pixels().iter().all(|color| color.alpha() == 255));
     }
 }

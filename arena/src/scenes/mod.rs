@@ -11,6 +11,7 @@ use backswing_shared::{Pos, Rect};
 use serde::{Deserialize, Serialize};
 
 use crate::FLOOR;
+use crate::dungeon::{FLOORS, Map, TILE, Tile};
 
 /// The largest swarm. It leaves room in a snapshot for the players.
 const MAX_SWARM: u16 = 3000;
@@ -18,7 +19,7 @@ const MAX_SWARM: u16 = 3000;
 /// What a host runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Scene {
-    /// The game: ever larger waves of creatures.
+    /// Ever larger waves of creatures.
     #[default]
     Waves,
     /// One training dummy that patrols.
@@ -31,11 +32,16 @@ pub enum Scene {
     Dodge,
     /// Players shoot each other, with one wall for cover.
     Duel,
+    /// A floor of the dungeon, from 1. A match starts on the one that it is given.
+    Dungeon(u8),
 }
 
 impl Scene {
     /// Where the player in this seat, from zero, starts.
     pub fn spawn(self, seat: u8) -> Pos {
+        if let Some(map) = Map::of(self) {
+            return map.entrance(0, seat);
+        }
         let seat = i32::from(seat);
         match self {
             Self::Dodge => Pos::px(320 - seat % 4 * 72, drills::DODGE_ROW),
@@ -52,7 +58,21 @@ impl Scene {
 
     /// What the outer walls enclose.
     pub fn bounds(self) -> Rect {
-        FLOOR
+        match self {
+            Self::Dungeon(depth) => {
+                let (width, height) = Map::at(depth).size();
+                Rect::new(Pos::ZERO, Pos::new(width * TILE, height * TILE))
+            }
+            _ => FLOOR,
+        }
+    }
+
+    /// Which floor of the dungeon it is, if it is one.
+    pub fn depth(self) -> Option<u8> {
+        match self {
+            Self::Dungeon(depth) => Some(depth),
+            _ => None,
+        }
     }
 
     /// Whether it is larger than one screen, so that the camera follows the player.
@@ -64,6 +84,7 @@ impl Scene {
         let pillar = |(x, y)| Rect::new(Pos::px(x, y), Pos::px(x + 64, y + 64));
         match self {
             Self::Swarm(_) | Self::Dodge => Vec::new(),
+            Self::Dungeon(depth) => Map::at(depth).boxes(Tile::is_wall),
             // Half a metre down from its start, the second player is hidden from the first.
             Self::Duel => vec![Rect::new(Pos::px(928, 338), Pos::px(960, 578))],
             _ => [(288, 176), (928, 176), (288, 496), (928, 496)]
@@ -77,11 +98,14 @@ impl Scene {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SceneError {
     /// No scene has this name.
-    #[error("{0:?} is not one of waves, dummy, post, swarm:N, dodge, duel")]
+    #[error("{0:?} is not one of dungeon, waves, dummy, post, swarm:N, dodge, duel")]
     Unknown(String),
     /// The size of a swarm is missing or out of range.
     #[error("{0:?} needs a number of creatures from 0 to {MAX_SWARM}, as in swarm:32")]
     SwarmSize(String),
+    /// The dungeon has no such floor.
+    #[error("{0:?} needs a floor from 1 to {FLOORS}, as in dungeon:2")]
+    Depth(String),
 }
 
 impl FromStr for Scene {
@@ -97,7 +121,17 @@ impl FromStr for Scene {
                 .map(Self::Swarm)
                 .ok_or_else(|| SceneError::SwarmSize(text.to_owned()));
         }
+        if let Some(depth) = text.strip_prefix("dungeon:") {
+            let depth = depth
+                .parse()
+                .ok()
+                .filter(|depth| (1..=FLOORS).contains(depth));
+            return depth
+                .map(Self::Dungeon)
+                .ok_or_else(|| SceneError::Depth(text.to_owned()));
+        }
         [
+            Self::Dungeon(1),
             Self::Waves,
             Self::Dummy,
             Self::Post,
@@ -119,6 +153,8 @@ impl fmt::Display for Scene {
             Self::Swarm(size) => write!(f, "swarm:{size}"),
             Self::Dodge => f.write_str("dodge"),
             Self::Duel => f.write_str("duel"),
+            Self::Dungeon(1) => f.write_str("dungeon"),
+            Self::Dungeon(depth) => write!(f, "dungeon:{depth}"),
         }
     }
 }

@@ -1,14 +1,13 @@
 //! The game itself: waves, revivals, the score, and starting again after a wipe.
 
-use std::collections::BTreeMap;
-
 use backswing_shared::{Id, Pos, World};
 use rand::RngExt;
 
 use crate::bullets::Bullets;
 use crate::creatures::Creatures;
 use crate::level::px;
-use crate::{Arena, Dice, Event, FLOOR, MAX_HEALTH, Phase, Scene, Species, Status};
+use crate::revival::{RECOVERY, Revivals};
+use crate::{Arena, Dice, FLOOR, Phase, Scene, Species, Status};
 
 const REST_TICKS: u32 = 120;
 const WIPE_TICKS: u32 = 240;
@@ -25,22 +24,13 @@ const ENTRANCE_TRIES: usize = 4;
 /// Any entrance this far from every player is as good as another.
 const SAFE_DISTANCE: i32 = px(300);
 
-/// A friend this close revives a downed player.
-pub const REVIVE_RANGE: i32 = px(64);
-const REVIVE_TICKS: u32 = 90;
-/// Ticks between reports of how far a revival has got.
-const REVIVE_REPORT_TICKS: u32 = 6;
-/// Health for being revived, and for beating a wave.
-const RECOVERY: u8 = MAX_HEALTH / 2;
-
 pub(crate) struct Waves {
     pub creatures: Creatures,
     pub status: Status,
     /// Ticks until the next thing happens in this phase.
     wait: u32,
     to_come: Vec<Species>,
-    /// For how many ticks each downed player has had a friend close by.
-    reviving: BTreeMap<Id, u32>,
+    revivals: Revivals,
     /// What the guests were last told, and who was there to hear it.
     announced: (Status, Vec<Id>),
 }
@@ -55,7 +45,7 @@ impl Waves {
             },
             wait: REST_TICKS,
             to_come: Vec::new(),
-            reviving: BTreeMap::new(),
+            revivals: Revivals::default(),
             announced: Default::default(),
         }
     }
@@ -66,7 +56,7 @@ impl Waves {
             return;
         }
         self.creatures.tick(world, bullets, dice);
-        self.revive(world);
+        self.revivals.tick(world);
         self.wait = self.wait.saturating_sub(1);
         let all_down = world.players().all(|(_, player)| player.is_down());
 
@@ -110,7 +100,7 @@ impl Waves {
                     self.wait = ARRIVAL_TICKS;
                 }
             }
-            Phase::Resting | Phase::Fighting => {}
+            Phase::Resting | Phase::Fighting | Phase::Delving(_) => {}
         }
 
         self.status.best = self.status.best.max(self.status.score);
@@ -118,33 +108,6 @@ impl Waves {
         if self.announced != news {
             world.broadcast(self.status);
             self.announced = news;
-        }
-    }
-
-    fn revive(&mut self, world: &mut World<Arena>) {
-        let is_helped = |pos: Pos| {
-            world
-                .players()
-                .any(|(_, friend)| !friend.is_down() && friend.pos.distance(pos) <= REVIVE_RANGE)
-        };
-        let helped = world
-            .players()
-            .filter(|(_, player)| player.is_down() && is_helped(player.pos));
-        self.reviving = helped
-            .map(|(id, _)| (id, self.reviving.get(&id).unwrap_or(&0) + 1))
-            .collect();
-
-        for (&id, &ticks) in &self.reviving {
-            if let (REVIVE_TICKS.., Some(player)) = (ticks, world.player_mut(id)) {
-                player.heal(RECOVERY);
-                let pos = player.pos;
-                world.emit(Event::Revived { player: id, pos });
-            } else if ticks % REVIVE_REPORT_TICKS == 1 {
-                world.emit(Event::Reviving {
-                    player: id,
-                    percent: (ticks * 100 / REVIVE_TICKS) as u8,
-                });
-            }
         }
     }
 }

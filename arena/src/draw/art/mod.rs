@@ -1,6 +1,7 @@
 //! The art, as grids of the palette's letters and as code. Outlines are added afterwards.
 
 pub(super) mod creatures;
+pub(super) mod dungeon;
 mod font;
 pub(super) mod heroes;
 pub(super) mod room;
@@ -23,6 +24,7 @@ pub(super) fn all() -> Pictures {
         heroes::pictures(),
         creatures::pictures(),
         things::pictures(),
+        dungeon::pictures(),
         font::pictures(),
     ]
     .concat()

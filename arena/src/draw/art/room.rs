@@ -28,7 +28,7 @@ pub const BLOCK: i32 = 32;
 const COPING: i32 = 7;
 const CENTRE: Point = Point::new(WIDTH / 2, 190);
 
-const SCONCE: &str = "
+pub(super) const SCONCE: &str = "
     feeeeed
     .dNnNc.
     ...n...
@@ -44,7 +44,7 @@ const BRAZIER: &str = "
     ..feeeddd..
 ";
 /// The left half.
-const BANNER: &str = "
+pub(super) const BANNER: &str = "
     onnnnnn
     .RRRRRR
     .RoRRRR
@@ -65,7 +65,7 @@ const BANNER: &str = "
     .....RR
 ";
 /// What lies about on the floor: a skull, a bone, pebbles, two cracks, two tufts and a drain.
-const LITTER: &str = "
+pub(super) const LITTER: &str = "
     ..ffff... ......... ......... b........ ......b.. ......... ......... bbbbbbbbb
     .ffffff.. ......ff. ..ee..... .b....... .....b... ....M.... ......... bdddddddb
     .fbfbfe.. .....fef. .eddb.... .bb...b.. ..b..b... .M..M..M. ..M...... bdadadadb
@@ -93,7 +93,7 @@ pub(super) fn pictures() -> Pictures {
 }
 
 /// The colours of a kind of stone: its joints, its face, and its lit edge.
-type Stone = [Color; 3];
+pub(super) type Stone = [Color; 3];
 const DARK: Stone = [Color::SHADE, Color::STONE, Color::ASH];
 const PALE: Stone = [Color::STONE, Color::ASH, Color::STEEL];
 const FLAGS: Stone = [Color::SHADE, Color::SLATE, Color::STONE];
@@ -145,7 +145,7 @@ fn room() -> Bitmap {
 }
 
 /// Courses of `w` by `h` stones, each course half a stone along from the last.
-fn masonry(at: Point, w: i32, h: i32, [joint, face, edge]: Stone) -> Color {
+pub(super) fn masonry(at: Point, w: i32, h: i32, [joint, face, edge]: Stone) -> Color {
     let course = at.y.div_euclid(h);
     let along = at.x + course % 2 * w / 2;
     let (x, y, stone) = (
