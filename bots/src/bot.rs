@@ -1,11 +1,14 @@
 //! Each pattern, made of the moves in [`moves`](crate::moves).
 
-use backswing_arena::{Angle, Arena, Attack, Dice, Input, REVIVE_RANGE, SWING_REACH, Walk, px};
-use backswing_guest::{Frame, Pilot};
+use backswing_arena::{
+    Angle, Arena, Attack, Dice, Input, REVIVE_RANGE, SWING_REACH, Status, Walk, px,
+};
+use backswing_guest::{Frame, GuestEvent, Pilot};
 use backswing_shared::Pos;
 use rand::{RngExt, SeedableRng};
 
 use crate::Pattern;
+use crate::delver::Delver;
 use crate::moves::{
     downed_friend, give_way, grazing_aim, head_for, nearest_target, sidestep, would_hit,
 };
@@ -32,6 +35,7 @@ pub struct Bot {
     pattern: Pattern,
     dice: Dice,
     playback: Playback,
+    delver: Delver,
     home: Option<Pos>,
     /// 1 or -1: which way a strafing bot is running.
     run: i32,
@@ -46,6 +50,7 @@ impl Bot {
             pattern: pattern.into(),
             dice,
             playback,
+            delver: Delver::default(),
             home: None,
             run: 1,
             aim: Angle::RIGHT,
@@ -176,9 +181,19 @@ impl Pilot<Arena> for Bot {
             Pattern::Attack => self.hunt(frame, Attack::Swing),
             Pattern::Snipe => self.hunt(frame, Attack::Shot),
             Pattern::Edge => self.edge(frame),
+            Pattern::Fighter if frame.player.pack().is_some() => {
+                let rest = self.rest();
+                self.delver.steer(frame, &mut self.dice, rest)
+            }
             Pattern::Fighter => self.fight(frame),
         };
         self.aim = input.aim;
         input
+    }
+
+    fn notice(&mut self, event: GuestEvent<Status>) {
+        if let GuestEvent::Message(status) = event {
+            self.delver.quest = status.quest();
+        }
     }
 }

@@ -5,6 +5,7 @@
 //! This crate is internal: anything here can change in any release. The script format is not.
 
 mod bot;
+mod delver;
 mod moves;
 mod pattern;
 mod script;

@@ -21,7 +21,7 @@ pub enum Pattern {
     Snipe,
     /// Makes attacks that barely hit or barely miss.
     Edge,
-    /// Dodges, rolls, swings, shoots and revives its friends.
+    /// Dodges, rolls, swings, shoots and revives its friends. It can play the dungeon through.
     Fighter,
     /// Replays timed actions.
     Script(Arc<Script>),

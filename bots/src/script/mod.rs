@@ -7,7 +7,7 @@ mod writer;
 
 use std::time::Duration;
 
-use backswing_arena::{Angle, Scene, Walk};
+use backswing_arena::{Angle, Deed, Scene, Walk};
 use backswing_shared::Pos;
 
 pub use parse::ScriptError;
@@ -52,6 +52,8 @@ enum Action {
     Aim(Aim),
     /// Down for one step.
     Tap(Button),
+    /// For one step, in place of any key.
+    Do(Deed),
     /// Down or up until further notice.
     Hold(Button, bool),
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use backswing_arena::{Angle, Walk};
+use backswing_arena::{Angle, Deed, Walk};
 use backswing_shared::{Pos, TICKS_PER_SECOND, parse_duration};
 
 use super::{Action, Aim, Button, DIRECTIONS, Script, VERSION};
@@ -112,6 +112,8 @@ impl Script {
                 return Ok(());
             }
             ["repeat"] => return Err("repeat must come later than the last action".to_owned()),
+            ["bomb"] => Action::Do(Deed::Bomb),
+            ["use"] => Action::Do(Deed::Use),
             ["stop"] => Action::Move(Walk::STILL),
             ["move", words @ ..] => Action::Move(direction(&words.join("-")).ok_or_else(|| {
                 format!(
@@ -134,7 +136,8 @@ impl Script {
             }
             _ => {
                 let name = words.join(" ");
-                let known = "move, stop, aim, swing, shoot, roll, hold, release or repeat";
+                let known =
+                    "move, stop, aim, swing, shoot, roll, bomb, use, hold, release or repeat";
                 let button = Button::named(&name).ok_or_else(|| {
                     let name = shortened(&name);
                     format!("{name:?} is not an action; after the time comes one of {known}")

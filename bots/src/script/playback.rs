@@ -29,12 +29,13 @@ impl Playback {
     ) -> Input {
         let step = script.repeat.map_or(step, |length| step % length);
         let due = &script.actions[script.actions.partition_point(|&(at, _)| at < step)..];
-        let mut tapped = Input::default();
+        let (mut tapped, mut deed) = (Input::default(), None);
         for &(_, action) in due.iter().take_while(|&&(at, _)| at == step) {
             match action {
                 Action::Move(walk) => self.held.walk = walk,
                 Action::Aim(aim) => self.aim = Some(aim),
                 Action::Tap(button) => button.set(&mut tapped, true),
+                Action::Do(due) => deed = Some(due),
                 Action::Hold(button, down) => button.set(&mut self.held, down),
             }
         }
@@ -53,7 +54,7 @@ impl Playback {
         {
             button.set(&mut input, true);
         }
-        input
+        deed.map_or(input, |deed| input.doing(deed))
     }
 }
 
