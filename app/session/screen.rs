@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use backswing_arena::draw::{self, DrawList, Effects, Me};
-use backswing_arena::{Arena, Status};
+use backswing_arena::draw::{self, Area, Color, DrawList, Effects, Me, Point};
+use backswing_arena::{Arena, Look, Status};
 use backswing_guest::{Frame, GuestEvent, Seen};
 use backswing_shared::{Decision, Entity, Id};
 
@@ -47,17 +47,20 @@ impl Screen {
 
     /// The picture of `frame`, at the time `now` on any steady clock.
     pub fn draw(&mut self, now: Duration, frame: &Frame<Arena>) -> DrawList {
-        let others = frame
-            .view
-            .entities()
-            .map(|other| Entity::new(other.id, other.pos, *other.look));
-        let (entities, id): (Vec<_>, _) = (others.chain([frame.me]).collect(), frame.me.id);
+        let mut entities: Vec<_> = frame.view.entities().map(copied).collect();
+        entities.push(frame.me);
+        entities.extend(&frame.owned);
+        let id = frame.me.id;
         // First, while the effects still know what those were.
         for seen in self.removals.drain(..) {
             self.effects.add_own_removal(now, &seen.decision);
         }
         self.effects.advance(now, &entities);
         self.effects.follow_health(frame.player.health);
+        if let Some(depth) = frame.level.scene.depth() {
+            self.effects
+                .follow_quest(depth, self.status.and_then(|status| status.quest()));
+        }
         for attack in self.attacks.drain(..) {
             self.effects.add_own(&frame.level, id, &attack);
         }
@@ -75,8 +78,34 @@ impl Screen {
             status: self.status,
             effects: &self.effects,
         };
-        picture.draw()
+        let mut list = picture.draw();
+        let middle = Point::new(draw::WIDTH / 2, draw::HEIGHT / 3);
+        if frame.view.is_paused() {
+            draw::banner(
+                &mut list,
+                middle,
+                "PAUSED",
+                "Anyone can press P to go on",
+                Color::SKY,
+            );
+        } else if frame.is_loading {
+            list.fill(Area::CANVAS, Color::INK);
+            draw::banner(
+                &mut list,
+                middle,
+                "ON THE STAIRS",
+                "The next floor is on its way",
+                Color::SKY,
+            );
+        }
+        list
     }
+}
+
+fn copied(entity: Entity<&Look>) -> Entity<Look> {
+    Entity::new(entity.id, entity.pos, *entity.look)
+        .with_heading(entity.heading)
+        .with_height(entity.height)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use backswing_arena::draw::Camera;
-use backswing_arena::{ATTACK_COOLDOWN, Angle, Input, Player, Walk};
+use backswing_arena::{ATTACK_COOLDOWN, Angle, Deed, Input, Player, Walk};
 use backswing_shared::Pos;
 use winit::event::MouseButton;
 use winit::keyboard::KeyCode;
@@ -48,6 +48,8 @@ enum Action {
     Swing,
     Shoot,
     Roll,
+    Bomb,
+    Use,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +59,7 @@ struct Taps {
 }
 
 impl Controls {
-    /// Says whether it is a new press of an attack, which is aimed at what is on the screen.
+    /// Says whether it is a new press of an attack or of the use key, which is aimed at what is on the screen.
     pub fn press(&mut self, button: Button) -> bool {
         let Some(action) = Action::of(button) else {
             return false;
@@ -67,11 +69,11 @@ impl Controls {
         if !is_new {
             return false;
         }
-        let most = if matches!(action, Action::Swing | Action::Shoot | Action::Roll) {
-            1
-        } else {
-            MOST_WALK_TAPS
-        };
+        let is_walk = matches!(
+            action,
+            Action::Left | Action::Right | Action::Up | Action::Down
+        );
+        let most = if is_walk { MOST_WALK_TAPS } else { 1 };
         let taps = &mut self.taps[action as usize];
         *taps = Taps {
             count: (taps.count + 1).min(most),
@@ -81,7 +83,7 @@ impl Controls {
         if is_attack && matches!(button, Button::Key(_)) {
             self.pointer = None;
         }
-        is_attack
+        is_attack || action == Action::Use
     }
 
     pub fn release(&mut self, button: Button) {
@@ -111,6 +113,14 @@ impl Controls {
             Some(pointer) if pointer != player.pos => Angle::of(pointer - player.pos),
             _ => walk.angle().unwrap_or(self.aim),
         };
+        if let Some(deed) = self.take_deed(player) {
+            return Input {
+                walk,
+                aim: self.aim,
+                ..Input::default()
+            }
+            .doing(deed);
+        }
         let swing = self.take(Action::Swing, player.can_attack());
         let shoot = self.take(Action::Shoot, player.can_attack() && !swing);
         let roll = self.take(Action::Roll, player.can_roll());
@@ -125,13 +135,33 @@ impl Controls {
             walk,
             aim: self.aim,
             swing,
-            shoot,
+            // In the dungeon, both together would throw a bomb.
+            shoot: shoot && !(swing && player.pack().is_some()),
             roll,
         }
     }
 
-    /// Whether this step asks for `action`. A tap is spent only on a step that can act on it.
+    /// Deeds don't repeat while their key is held, or a crate would be set down as soon as lifted.
+    fn take_deed(&mut self, player: &Player) -> Option<Deed> {
+        let pack = player.pack().filter(|_| !player.is_down())?;
+        if self.take_tap(Action::Use, pack.can_use()) {
+            return Some(Deed::Use);
+        }
+        self.take_tap(Action::Bomb, pack.bomb_wait <= 1)
+            .then_some(Deed::Bomb)
+    }
+
+    /// Whether this step asks for `action`.
     fn take(&mut self, action: Action, is_ready: bool) -> bool {
+        self.take_tap(action, is_ready)
+            || self
+                .held
+                .iter()
+                .any(|&button| Action::of(button) == Some(action))
+    }
+
+    /// A tap is spent only on a step that can act on it.
+    fn take_tap(&mut self, action: Action, is_ready: bool) -> bool {
         let taps = &mut self.taps[action as usize];
         let is_tapped = is_ready && taps.count > 0;
         taps.steps_left = taps.steps_left.saturating_sub(1);
@@ -141,15 +171,11 @@ impl Controls {
             taps.count - u8::from(is_tapped)
         };
         is_tapped
-            || self
-                .held
-                .iter()
-                .any(|&button| Action::of(button) == Some(action))
     }
 }
 
 impl Action {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Left,
         Self::Right,
         Self::Up,
@@ -157,6 +183,8 @@ impl Action {
         Self::Swing,
         Self::Shoot,
         Self::Roll,
+        Self::Bomb,
+        Self::Use,
     ];
 
     fn of(button: Button) -> Option<Self> {
@@ -169,6 +197,8 @@ impl Action {
             Button::Key(KeyJ | KeyZ) | Button::Mouse(MouseButton::Left) => Self::Swing,
             Button::Key(KeyK | KeyX) | Button::Mouse(MouseButton::Right) => Self::Shoot,
             Button::Key(Space) => Self::Roll,
+            Button::Key(KeyQ | KeyL | KeyC) | Button::Mouse(MouseButton::Middle) => Self::Bomb,
+            Button::Key(KeyE | Enter) => Self::Use,
             _ => return None,
         })
     }
@@ -176,7 +206,8 @@ impl Action {
 
 #[cfg(test)]
 mod tests {
-    use backswing_arena::{Level, ROLL_COOLDOWN, Scene};
+    use backswing_arena::{Arena, Level, ROLL_COOLDOWN, Scene};
+    use backswing_shared::{Game, Id, World};
 
     use super::*;
 
@@ -277,6 +308,18 @@ mod tests {
         controls.release(key(KeyCode::KeyJ));
         player.health = 3;
         assert_eq!(controls.next_input(&player), Input::default());
+    }
+
+    #[test]
+    fn in_the_dungeon_a_held_deed_acts_once_and_both_attacks_are_no_bomb() {
+        let mut arena = Arena::new(Scene::Dungeon(1), 0);
+        let player = arena.join(&mut World::new(arena.level()), Id(1));
+        let mut controls = Controls::default();
+        for code in [KeyCode::KeyE, KeyCode::KeyQ, KeyCode::KeyJ, KeyCode::KeyK] {
+            controls.press(key(code));
+        }
+        let deeds = [(); 4].map(|()| controls.next_input(&player).deed());
+        assert_eq!(deeds, [Some(Deed::Use), Some(Deed::Bomb), None, None]);
     }
 
     #[test]

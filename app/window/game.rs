@@ -3,6 +3,7 @@
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
+use backswing_arena::Status;
 use backswing_arena::draw::{self, Area, Camera, Color, DrawList, Point, WIDTH, text_width};
 use backswing_guest::Readings;
 use backswing_netem::Link;
@@ -23,6 +24,18 @@ const KEY_HINTS: [(&str, &str); 8] = [
     ("Space", "roll"),
     ("Tab", "netcode"),
     ("F11", "full screen"),
+    ("Esc", "quit"),
+];
+
+const DUNGEON_KEY_HINTS: [(&str, &str); 9] = [
+    ("WASD", "move"),
+    ("Click / J", "swing"),
+    ("Right click / K", "shoot"),
+    ("Q", "bomb"),
+    ("E", "use"),
+    ("Space", "leap"),
+    ("P", "pause"),
+    ("Tab", "netcode"),
     ("Esc", "quit"),
 ];
 
@@ -51,6 +64,8 @@ pub struct Game<'a> {
     verdicts: Verdicts,
     shows_overlay: bool,
     shows_outline: bool,
+    /// As of the last picture.
+    is_paused: bool,
     /// The playout rule that its key switches to next, once it has been used.
     other_playout: Option<Playout>,
     /// Which switch was last used, and when.
@@ -85,6 +100,7 @@ impl<'a> Game<'a> {
             verdicts: Verdicts::default(),
             shows_overlay: false,
             shows_outline: false,
+            is_paused: false,
             other_playout: None,
             last_switch: None,
         }
@@ -107,6 +123,12 @@ impl<'a> Game<'a> {
             self.controls().release(button);
         } else if button == Button::Key(KeyCode::Tab) {
             self.shows_overlay = !self.shows_overlay;
+        } else if button == Button::Key(KeyCode::KeyP) {
+            // If it can't be sent, the window already says that the connection is lost.
+            self.session
+                .guest()
+                .send(Status::asking_for_pause(!self.is_paused))
+                .ok();
         } else if let Some((_, switch)) = SWITCHES
             .into_iter()
             .find(|&(key, _)| button == Button::Key(key))
@@ -134,6 +156,7 @@ impl<'a> Game<'a> {
         }
 
         let frame = guest.frame();
+        self.is_paused = frame.as_ref().is_some_and(|frame| frame.view.is_paused());
         let mut list = match &frame {
             Some(frame) => self.screen.draw(now, frame),
             None => draw::empty_room(now),
@@ -169,7 +192,15 @@ impl<'a> Game<'a> {
                 self.overlay.draw(&mut list, &self.verdicts, &switches);
             }
         }
-        draw::key_hints(&mut list, &KEY_HINTS);
+        if frame.is_some_and(|frame| frame.player.pack().is_some()) {
+            list.fill(
+                Area::new(0, draw::HEIGHT - 11, WIDTH, 11),
+                Color::INK.with_alpha(170),
+            );
+            draw::key_hints(&mut list, &DUNGEON_KEY_HINTS);
+        } else {
+            draw::key_hints(&mut list, &KEY_HINTS);
+        }
         if let Some(pointer) = self.controls().pointer() {
             draw::sight(&mut list, Point::of(pointer));
         }
