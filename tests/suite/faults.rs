@@ -76,6 +76,8 @@ fn after_140_000_idle_ticks_things_move_as_in_the_first_minute() {
             [frame.me.pos, frame.view.entities().next().unwrap().pos].map(|pos| pos.to_px()[0]);
         frame.step.0 > IDLE
     });
+    // Late enough that its first frame is of a time at which the creature exists.
+    let guest = guest.joins_at(secs(0.1));
     let summary = alone(sim.frames(false).keep_records(false), guest).summary;
     assert!(moved.borrow().iter().all(|&px| px > 100.0), "{moved:?}");
     assert_eq!(

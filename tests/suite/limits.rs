@@ -172,8 +172,8 @@ fn a_large_input_is_sent_if_it_can_be_and_names_its_size_if_not() {
 
 #[test]
 fn a_level_over_the_limit_is_an_error_at_the_host_and_its_guests_hear_why() {
-    let cause = "the level takes 2000003 bytes, and the limit is 1048576";
-    let (steps, errors) = play_bulky(2_000_000, 1, InputScheme::Dual, 9999);
+    let cause = "the level takes 17000004 bytes, and the limit is 16777216";
+    let (steps, errors) = play_bulky(17_000_000, 1, InputScheme::Dual, 9999);
     assert_eq!(
         (steps, errors),
         (
@@ -181,9 +181,9 @@ fn a_level_over_the_limit_is_an_error_at_the_host_and_its_guests_hear_why() {
             vec![format!("host: {cause}"), cause.into(), "gone".into()]
         )
     );
-    assert!(play_bulky(1_048_573, 1, InputScheme::Dual, 9999).0 > Some(50));
+    assert!(play_bulky(16_777_212, 1, InputScheme::Dual, 9999).0 > Some(50));
     assert_eq!(
-        HostThread::builder(Bulky(2_000_000))
+        HostThread::builder(Bulky(17_000_000))
             .spawn()
             .unwrap_err()
             .to_string(),

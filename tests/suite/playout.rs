@@ -213,6 +213,8 @@ fn a_split_snapshot_counts_only_when_it_is_whole() {
         with_snapshots_of(4000, 2.0),
         still("clean").intercept(lose_a_third),
     );
-    let last = guest.arrivals.last().unwrap().at.as_secs_f64();
+    // Until one goes as a keyframe, whose lost parts are sent again.
+    let mut times = guest.arrivals.iter().map(|it| it.at.as_secs_f64());
+    let last = times.rfind(|&at| at < 1.7).unwrap();
     assert!((1.0..1.1).contains(&last), "{last}");
 }

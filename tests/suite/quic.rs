@@ -167,7 +167,7 @@ fn every_part_of_a_large_snapshot_is_sent_and_no_packet_is_over_1200_bytes() {
         seen.fetch_max(packet.len, Ordering::Relaxed);
         Intervention::Pass
     });
-    let figures = alone(with_snapshots_of(50_000, 3.0), guest)
+    let figures = alone(with_snapshots_of(50_000, 3.5), guest)
         .summary
         .guest
         .figures;
