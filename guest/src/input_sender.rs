@@ -4,17 +4,20 @@
 //! ones carried. Under `dual`, packets hold steps 0 to 5, 2 to 7, 4 to 9, and so on, and each is
 //! sent again on the reliable stream one step later. If the host says that it has a gap all the
 //! same, datagrams go back as far as that until it is filled.
+//!
+//! Repeats are the first thing to go when the uplink is narrow. Otherwise a late answer would mean
+//! more repeats, a longer queue, and a later answer still.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use backswing_shared::TooLarge;
+use backswing_shared::internal::rate_control::{Budget, Credit, Demand, PACKET_OVERHEAD};
 use backswing_shared::internal::settings::exhaustive::InputScheme;
 use backswing_shared::internal::wire::{
     Ack, InputPacket, MAX_DATAGRAM, MAX_STEPS_PER_PACKET, StampedInput, ToHost, pack,
 };
 use backswing_shared::internal::wire::{MAX_MESSAGE_UP, check_size};
-use backswing_shared::{Channel, Data, Step};
+use backswing_shared::{Channel, Data, Span, Step, TooLarge};
 use bytes::Bytes;
 
 use crate::events::GuestEvent;
@@ -24,6 +27,18 @@ use crate::outbox::Outbox;
 const NEW_STEPS: u32 = 2;
 /// All the steps in each: two lost packets in a row lose none.
 const STEPS_IN_A_PACKET: u32 = 6;
+
+/// Under `unacked`, a step that has been in this many packets is missing only after an outage, so
+/// one packet in a few is enough to reach back to it.
+const USUAL_REACH: u32 = 24;
+const LONG_REACH_EVERY: u32 = 4;
+
+/// However small the budget, no more new steps than this wait for a packet.
+const MOST_HELD: u32 = 3;
+/// The budget of so many steps may be saved up, for a packet that reaches far back.
+const SAVED_STEPS: u32 = 3;
+/// What a guest needs to play at all, in bytes a second.
+const LEAST_RATE: f64 = 2000.0;
 
 pub(crate) struct InputSender<Input> {
     scheme: InputScheme,
@@ -39,6 +54,11 @@ pub(crate) struct InputSender<Input> {
     /// The reliable copy of the last datagram. Sent together, the two would share one UDP packet
     /// and be lost together, so it waits for the next step.
     copy: Option<Bytes>,
+    /// Whether that is the only way by which its steps go.
+    copy_is_needed: bool,
+    /// What is left of the budget, while the uplink has shown a limit.
+    credit: Option<Credit>,
+    wants_more: bool,
 }
 
 impl<Input: Data> InputSender<Input> {
@@ -53,6 +73,9 @@ impl<Input: Data> InputSender<Input> {
             host_has_gap: false,
             has_reported_size: false,
             copy: None,
+            copy_is_needed: false,
+            credit: None,
+            wants_more: false,
         }
     }
 
@@ -68,6 +91,24 @@ impl<Input: Data> InputSender<Input> {
     pub fn handle_host(&mut self, first_unconfirmed: Step, has_gap: bool) {
         self.first_unconfirmed = first_unconfirmed;
         self.host_has_gap = has_gap;
+    }
+
+    /// Says what has been wanted since the last call, and takes the budget that `estimate` gives.
+    pub fn update_budget(&mut self, now: Span, estimate: impl FnOnce(Demand) -> Budget) {
+        let budget = estimate(Demand {
+            wants_more: std::mem::take(&mut self.wants_more),
+            least_rate: LEAST_RATE,
+        });
+        if !budget.is_limit {
+            self.credit = None;
+            return;
+        }
+        let most = budget.rate * Span::ticks(SAVED_STEPS).as_secs();
+        let rate = if budget.is_draining { 0.0 } else { budget.rate };
+        let credit = self.credit.get_or_insert_default();
+        credit.earn(now, rate, most);
+        // Steps go even in debt, which mustn't then be held against them for long.
+        credit.forgive_beyond(most);
     }
 
     /// Sends what is due after a step. When `finishing`, no more will come, so it sends what there is.
@@ -87,9 +128,15 @@ impl<Input: Data> InputSender<Input> {
             InputScheme::Dual | InputScheme::Datagram if is_due => STEPS_IN_A_PACKET,
             InputScheme::Reliable | InputScheme::Dual | InputScheme::Datagram => return Ok(()),
         };
+        if unsent < MOST_HELD && !finishing && !self.can_afford(0) {
+            return Ok(());
+        }
         self.first_unsent = self.next;
 
-        let packet = self.encode_newest(ack, steps, unsent);
+        let mut packet = self.encode_newest(ack, steps, unsent);
+        if self.scheme == InputScheme::Unacked && !self.may_reach_back(steps, packet.len()) {
+            packet = self.encode_newest(ack, steps.min(STEPS_IN_A_PACKET), unsent);
+        }
         out.figures.input_packets += 1;
         out.figures.input_bytes += packet.len() as u64;
         if self.is_backed() && unsent > 0 {
@@ -97,6 +144,9 @@ impl<Input: Data> InputSender<Input> {
             check_size("a packet of inputs", copy.len(), MAX_MESSAGE_UP)?;
             self.copy = Some(copy);
         }
+        let queued = out.transmits.len();
+        // A step that fits no datagram has only its copy.
+        self.copy_is_needed = self.scheme == InputScheme::Reliable || packet.len() > MAX_DATAGRAM;
         match self.scheme {
             // Held up on the stream, an acknowledgement would look to the host like a full link.
             InputScheme::Reliable => send_datagram(self.encode_newest(ack, 0, 0), out),
@@ -113,6 +163,9 @@ impl<Input: Data> InputSender<Input> {
                 send_datagram(packet, out)
             }
         }
+        for (_, datagram) in out.transmits.range(queued..) {
+            self.spend(datagram.len());
+        }
         if self.scheme == InputScheme::Reliable || !self.staggered {
             self.send_copy(out);
         }
@@ -120,8 +173,37 @@ impl<Input: Data> InputSender<Input> {
     }
 
     fn send_copy<E>(&mut self, out: &mut Outbox<E>) {
-        if let Some(copy) = self.copy.take() {
+        if let Some(copy) = self.copy.take()
+            && (self.copy_is_needed || self.can_afford(2 * copy.len()))
+        {
+            self.spend(copy.len());
             out.transmits.push_back((Channel::Reliable, copy));
+        }
+    }
+
+    /// Whether to repeat all of so many unconfirmed steps, in a packet of so many bytes.
+    fn may_reach_back(&mut self, steps: u32, bytes: usize) -> bool {
+        if steps <= STEPS_IN_A_PACKET {
+            return true;
+        }
+        if self.host_has_gap {
+            return self.can_afford(0);
+        }
+        let is_its_turn = steps <= USUAL_REACH || self.next.0.is_multiple_of(LONG_REACH_EVERY);
+        is_its_turn && self.can_afford(bytes)
+    }
+
+    fn can_afford(&mut self, bytes: usize) -> bool {
+        let can = self
+            .credit
+            .is_none_or(|credit| credit.bytes() > bytes as f64);
+        self.wants_more |= !can;
+        can
+    }
+
+    fn spend(&mut self, bytes: usize) {
+        if let Some(credit) = &mut self.credit {
+            credit.spend(bytes + PACKET_OVERHEAD);
         }
     }
 
@@ -174,10 +256,15 @@ impl<Input: Data> InputSender<Input> {
     /// A packet of these of the recent steps.
     fn encode(&self, ack: Ack, steps: Range<usize>) -> Vec<u8> {
         let first = Step(self.next.0 - (self.recent.len() - steps.start) as u32);
+        // Under `unacked`, a later packet will have the steps that this one leaves out.
+        let will_reach_back = self.scheme == InputScheme::Unacked
+            && first > self.first_unconfirmed
+            && steps.len() <= STEPS_IN_A_PACKET as usize
+            && steps.len() > 1;
         let steps = self.recent.range(steps).cloned().collect();
         InputPacket {
             ack,
-            backed: self.is_backed(),
+            backed: self.is_backed() || will_reach_back,
             first,
             steps,
         }

@@ -18,6 +18,7 @@ mod interpolation;
 mod io;
 mod options;
 mod outbox;
+mod pieces;
 mod pilot;
 mod prediction;
 #[cfg(not(target_family = "wasm"))]
@@ -33,6 +34,7 @@ pub use guest::{Guest, ProtocolError, SendError};
 #[cfg(not(target_family = "wasm"))]
 pub use io::{Client, ClientBuilder, GuestBuilder, GuestHandle, GuestLog, GuestThread, PlayError};
 pub use options::GuestOptions;
+pub use pieces::JoinProgress;
 pub use pilot::Pilot;
 pub use session::ConnectionError;
 

@@ -6,10 +6,13 @@ use backswing_shared::internal::interpolation::{KEPT_TICKS, Snapshot};
 use backswing_shared::internal::wire::{
     Ack, Baselines, Malformed, Reassembler, SnapshotHead, decode_snapshot, unpack_front,
 };
-use backswing_shared::{Game, Id, Span, Tick};
+use backswing_shared::{Channel, Game, Id, Span, Tick};
 
 pub(crate) struct Snapshots<G: Game> {
     parts: Reassembler,
+    /// Apart from the others, which would crowd out a keyframe that is slow to come.
+    keyframe_parts: Reassembler,
+    keyframes: u32,
     /// Oldest first, and in step with `held`.
     ticks: Vec<Tick>,
     held: Vec<Arc<Snapshot<G::Look>>>,
@@ -28,6 +31,8 @@ impl<G: Game> Snapshots<G> {
     pub fn new() -> Self {
         Self {
             parts: Reassembler::default(),
+            keyframe_parts: Reassembler::default(),
+            keyframes: 0,
             ticks: Vec::new(),
             held: Vec::new(),
             newest_arrived: Span::ZERO,
@@ -35,14 +40,23 @@ impl<G: Game> Snapshots<G> {
         }
     }
 
-    pub fn handle_datagram(
+    /// Takes a part of a snapshot. Those that come by the reliable channel make a keyframe.
+    pub fn handle_part(
         &mut self,
         now: Span,
-        datagram: &[u8],
+        channel: Channel,
+        part: &[u8],
     ) -> Result<Option<Whole<G::Player>>, Malformed> {
-        let Some((tick, bytes)) = self.parts.insert(datagram)? else {
+        let parts = match channel {
+            Channel::Datagram => &mut self.parts,
+            Channel::Reliable => &mut self.keyframe_parts,
+        };
+        let Some((tick, bytes)) = parts.insert(part)? else {
             return Ok(None);
         };
+        if channel == Channel::Reliable {
+            self.keyframes = self.keyframes.saturating_add(1);
+        }
         let Err(place) = self.ticks.binary_search(&tick) else {
             return Ok(None);
         };
@@ -53,7 +67,7 @@ impl<G: Game> Snapshots<G> {
                 .get(Tick(tick.0.checked_sub(age)?))
                 .map(|base| Some(&**base)),
         };
-        // Only a snapshot that is seconds late can name a baseline that we have let go.
+        // It has overtaken the keyframe that it is coded against, or is seconds late.
         let (Some(base), Some(older)) = (baseline(head.base_age), baseline(head.older_age)) else {
             return Ok(None);
         };
@@ -78,6 +92,16 @@ impl<G: Game> Snapshots<G> {
             head,
             is_newest,
         }))
+    }
+
+    /// How many keyframes have arrived.
+    pub fn keyframes(&self) -> u32 {
+        self.keyframes
+    }
+
+    /// The bytes that have come of a keyframe, and about how many it has.
+    pub fn keyframe_progress(&self) -> Option<(usize, usize)> {
+        self.keyframe_parts.progress()
     }
 
     pub fn get(&self, tick: Tick) -> Option<&Arc<Snapshot<G::Look>>> {

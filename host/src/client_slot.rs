@@ -322,7 +322,7 @@ impl<G: Game> ClientSlot<G> {
     }
 
     /// Gives notice of dropped steps, and of a change of snapshot rate.
-    pub fn announce(&mut self, tick: Tick, out: &mut Outbox) {
+    pub fn announce(&mut self, peer: Peer, tick: Tick, out: &mut Outbox) {
         let count = self.inputs.dropped() - self.announced_drops;
         if count > 0 && self.drop_notices.spend(tick.time(), 1) {
             self.announced_drops += count;
@@ -332,8 +332,13 @@ impl<G: Game> ClientSlot<G> {
                 Happening::StepsDropped { count },
             );
         }
-        let hz = self.snapshots.rate(tick.time());
-        if self.announced_rate != hz {
+        let Some(queue) = out.queues.get(&peer) else {
+            return;
+        };
+        let hz = self.snapshots.rate(tick.time(), queue);
+        // A narrow link's rate is always changing a little.
+        let is_news = hz.abs_diff(self.announced_rate) * 3 > hz.max(self.announced_rate);
+        if is_news || hz != self.announced_rate && !queue.budget().is_limit {
             self.announced_rate = hz;
             self.notice(tick, Happening::SnapshotRate { hz }, out);
         }

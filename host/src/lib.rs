@@ -19,6 +19,7 @@ mod pacer;
 mod probe;
 #[cfg(not(target_family = "wasm"))]
 mod quic;
+mod send_queue;
 mod sessions;
 mod snapshots;
 

@@ -1,19 +1,25 @@
 //! What waits to be polled from a host.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use backswing_shared::internal::rate_limit::TokenBucket;
-use backswing_shared::internal::wire::{MAX_MESSAGE_DOWN, ToGuest, check_size, pack};
+use backswing_shared::internal::wire::{
+    MAX_BULK_BYTES, MAX_MESSAGE_DOWN, ToGuest, check_size, pack,
+};
 use backswing_shared::{Channel, Game, HostTime};
+use bytes::Bytes;
 
 use crate::events::{Happening, HostEvent, Notice, Peer, Transmit};
 use crate::options::HostOptions;
 use crate::probe::Probe;
+use crate::send_queue::{Lane, SendQueue};
 
 const NOTICES_PER_SECOND: i64 = 20;
 
 pub(crate) struct Outbox {
     pub transmits: VecDeque<Transmit>,
+    /// What is waiting for each connection's budget.
+    pub queues: BTreeMap<Peer, SendQueue>,
     pub events: VecDeque<HostEvent>,
     probed: bool,
     /// Over all guests, since one that joins again and again starts afresh each time.
@@ -26,6 +32,7 @@ impl Outbox {
         let notices = TokenBucket::new(NOTICES_PER_SECOND, 100 + 4 * options.max_guests as i64);
         Self {
             transmits: VecDeque::new(),
+            queues: BTreeMap::new(),
             events: VecDeque::new(),
             probed: options.probed,
             notices,
@@ -35,18 +42,33 @@ impl Outbox {
     /// Sends a reliable message, unless it is too large.
     pub fn tell<G: Game>(&mut self, peers: impl IntoIterator<Item = Peer>, message: &ToGuest<G>) {
         let bytes = pack(message);
-        let what = match message {
-            ToGuest::Event(..) => "an event",
-            ToGuest::Ruling(_) => "a decision",
-            _ => "a message",
+        let (what, limit) = match message {
+            ToGuest::Welcome(_) => ("a welcome", MAX_BULK_BYTES),
+            ToGuest::Event(..) => ("an event", MAX_MESSAGE_DOWN),
+            ToGuest::Ruling(_) => ("a decision", MAX_MESSAGE_DOWN),
+            _ => ("a message", MAX_MESSAGE_DOWN),
         };
-        if let Err(error) = check_size(what, bytes.len(), MAX_MESSAGE_DOWN) {
+        if let Err(error) = check_size(what, bytes.len(), limit) {
             self.events.push_back(HostEvent::NotSent(error.into()));
             return;
         }
+        self.tell_packed(peers, Lane::of(message), &bytes);
+    }
+
+    /// Sends a reliable message now, or queues it behind the budget.
+    pub fn tell_packed(
+        &mut self,
+        peers: impl IntoIterator<Item = Peer>,
+        lane: Lane,
+        bytes: &Bytes,
+    ) {
         for peer in peers {
-            self.transmits
-                .push_back(Transmit::Message(peer, Channel::Reliable, bytes.clone()));
+            if let Some(queue) = self.queues.get_mut(&peer)
+                && let Some(bytes) = queue.offer(lane, bytes.clone())
+            {
+                self.transmits
+                    .push_back(Transmit::Message(peer, Channel::Reliable, bytes));
+            }
         }
     }
 

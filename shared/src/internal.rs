@@ -40,6 +40,11 @@ pub mod quic {
     pub use crate::quic::*;
 }
 
+/// What a path carries.
+pub mod rate_control {
+    pub use crate::rate_control::*;
+}
+
 /// Limits on what another end can cause.
 pub mod rate_limit {
     pub use crate::token_bucket::TokenBucket;

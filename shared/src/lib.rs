@@ -30,6 +30,7 @@ mod opaque;
 mod prediction;
 #[cfg(not(target_family = "wasm"))]
 mod quic;
+mod rate_control;
 mod records;
 mod settings;
 mod sight;

@@ -14,8 +14,13 @@ use super::replica::Replica;
 use super::{Failure, Guest, ProtocolError, Stage};
 use crate::GuestEvent;
 use crate::answers::Evidence;
+use crate::pieces::{JoinProgress, Pieces};
 
 const MAX_TICKET_BYTES: usize = 8 * 1024;
+
+/// A keyframe is old by the time that it is whole, and a picture that started from it would be
+/// seconds in catching up. So play starts with the next snapshot, unless this many keyframes come first.
+const KEYFRAMES_TO_START: u32 = 3;
 
 impl<G: Game> Guest<G> {
     /// Starts on a new connection. Until the host answers, frames show the last one's picture.
@@ -47,6 +52,7 @@ impl<G: Game> Guest<G> {
             Stage::Joining | Stage::Joined => Stage::Joining,
             Stage::Leaving | Stage::Gone => Stage::Gone,
         };
+        self.pieces = Pieces::default();
         self.out.transmits.clear();
         self.out.give_up_on_attacks();
     }
@@ -66,20 +72,45 @@ impl<G: Game> Guest<G> {
             return Err(ProtocolError("messages faster than any game needs"));
         }
         let handled = match channel {
-            Channel::Datagram => self.handle_datagram(now, bytes),
-            Channel::Reliable => self.handle_reliable(bytes),
+            Channel::Datagram => self.handle_snapshot_part(now, channel, bytes),
+            Channel::Reliable => self.handle_reliable(now, bytes),
         };
         handled.map_err(|Malformed(cause)| ProtocolError(cause))
     }
 
-    fn handle_datagram(&mut self, now: Span, bytes: &[u8]) -> Result<(), Malformed> {
+    /// While a large level or first snapshot is on its way, how much of it has come.
+    pub fn join_progress(&self) -> Option<JoinProgress> {
+        let is_level = self.stage == Stage::Joining;
+        let (received, total) = if is_level {
+            self.pieces.progress()?
+        } else {
+            self.replica.as_ref()?.snapshots.keyframe_progress()?
+        };
+        Some(JoinProgress {
+            received: received as u64,
+            total: total as u64,
+            is_level,
+        })
+    }
+
+    fn handle_snapshot_part(
+        &mut self,
+        now: Span,
+        channel: Channel,
+        bytes: &[u8],
+    ) -> Result<(), Malformed> {
         // A snapshot can overtake the welcome. The next one will do as well.
         let Some(replica) = self.replica() else {
             return Ok(());
         };
-        let Some(whole) = replica.snapshots.handle_datagram(now, bytes)? else {
+        let Some(whole) = replica.snapshots.handle_part(now, channel, bytes)? else {
             return Ok(());
         };
+        let is_keyframe = channel == Channel::Reliable;
+        let may_start = !is_keyframe || replica.snapshots.keyframes() >= KEYFRAMES_TO_START;
+        if is_keyframe {
+            self.tell(&ToHost::HasKeyframe(whole.tick));
+        }
         if !self.snapshot_rate.spend(HostTime::START + now, 1) {
             return Err(Malformed("snapshots faster than it can tick"));
         }
@@ -95,7 +126,9 @@ impl<G: Game> Guest<G> {
                 .since(self.first_step)
                 .saturating_sub(dropped),
         );
-        if let Some(replica) = self.replica.take() {
+        if self.replica.is_some() && !may_start {
+            self.out.figures.snapshots_sent += 1;
+        } else if let Some(replica) = self.replica.take() {
             let resumed = (self.first_step, self.earlier_view);
             self.play = Some(Play::new(
                 now,
@@ -111,8 +144,24 @@ impl<G: Game> Guest<G> {
         Ok(())
     }
 
-    fn handle_reliable(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
-        match (unpack::<ToGuest<G>>(bytes)?, self.replica()) {
+    fn handle_reliable(&mut self, now: Span, bytes: &[u8]) -> Result<(), Malformed> {
+        match unpack::<ToGuest<G>>(bytes)? {
+            ToGuest::Piece { total, bytes } => match self.pieces.push(total, &bytes)? {
+                Some(whole) => self.handle_whole(now, unpack(&whole)?, whole.len()),
+                None => Ok(()),
+            },
+            message => self.handle_whole(now, message, bytes.len()),
+        }
+    }
+
+    fn handle_whole(
+        &mut self,
+        now: Span,
+        message: ToGuest<G>,
+        size: usize,
+    ) -> Result<(), Malformed> {
+        match (message, self.replica()) {
+            (ToGuest::Piece { .. }, _) => return Err(Malformed("a piece within a piece")),
             (ToGuest::Dismissed(reason), _) => self.fail(Failure::Dismissed(clean_reason(&reason))),
             (ToGuest::Welcome(welcome), None) => self.enter_match(welcome),
             (ToGuest::Welcome(_), _) | (_, None) => return Err(Malformed("a welcome out of turn")),
@@ -126,12 +175,10 @@ impl<G: Game> Guest<G> {
                     return Err(Malformed("more names than a world can hold"));
                 }
             }
-            (ToGuest::Event(tick, event), Some(replica)) => {
-                replica.push_event(tick, event, bytes.len())
-            }
+            (ToGuest::Event(tick, event), Some(replica)) => replica.push_event(tick, event, size),
             (ToGuest::Clamping(is_clamped), Some(replica)) => replica.is_clamped = is_clamped,
             (ToGuest::Ruling(ruling), Some(&mut Replica { id, .. })) => {
-                if let Some(ruling) = self.out.open_attacks.hold(as_told(ruling), bytes.len()) {
+                if let Some(ruling) = self.out.open_attacks.hold(as_told(ruling), size) {
                     self.out.ruled(id, ruling);
                 }
             }
@@ -140,6 +187,9 @@ impl<G: Game> Guest<G> {
                     self.out.open_attacks.keep_kill(&ruling.decision);
                 }
                 self.out.ruled(id, as_told(ruling));
+            }
+            (ToGuest::KeyframePart(part), _) => {
+                self.handle_snapshot_part(now, Channel::Reliable, &part)?
             }
             (ToGuest::Settled(settlement), _) => self.settle(&settlement),
             (ToGuest::Dropped(from, until), _) => {

@@ -7,7 +7,9 @@ mod screen;
 
 use std::time::Duration;
 
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::internal::rate_limit::TokenBucket;
+use backswing_shared::internal::test_switches::Technique;
 use backswing_shared::internal::wire::{MAX_MESSAGE_UP, ToHost, pack};
 use backswing_shared::{Channel, Game, HostTime, Playout, Prediction, Span, Step, TooLarge};
 use bytes::Bytes;
@@ -17,6 +19,7 @@ use self::replica::Replica;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::screen::Picture;
 use crate::outbox::Outbox;
+use crate::pieces::Pieces;
 use crate::step_clock::PAUSE;
 use crate::{Figures, Frame, GuestEvent, GuestOptions, Readings};
 
@@ -90,6 +93,7 @@ pub struct Guest<G: Game> {
     /// From the host's welcome until the first snapshot, which hands it to `play`.
     replica: Option<Replica<G>>,
     play: Option<Play<G>>,
+    pieces: Pieces,
     /// The first step of this connection.
     first_step: Step,
     /// What earlier connections got to.
@@ -150,6 +154,7 @@ impl<G: Game> Guest<G> {
             failure: None,
             replica: None,
             play: None,
+            pieces: Pieces::default(),
             first_step: Step(0),
             earlier_view: None,
             earlier_applied: 0,
@@ -295,6 +300,20 @@ impl<G: Game> Guest<G> {
         self.options.prediction = prediction;
         if let Some(play) = &mut self.play {
             play.set_prediction(prediction);
+        }
+    }
+
+    /// Takes the budget from a transport that measures its path. Call it at each step.
+    pub(crate) fn update_budget(
+        &mut self,
+        now: Duration,
+        budget_of: impl FnOnce(Demand) -> Budget,
+    ) {
+        match &mut self.play {
+            Some(play) if self.options.techniques.has(Technique::RateControl) => {
+                play.sender.update_budget(now.into(), budget_of);
+            }
+            _ => {}
         }
     }
 

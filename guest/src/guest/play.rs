@@ -45,7 +45,7 @@ pub(crate) struct Play<G: Game> {
     steps: StepClock,
     predictor: Predictor<G>,
     presenter: Presenter,
-    sender: InputSender<G::Input>,
+    pub sender: InputSender<G::Input>,
     speed: SpeedLimit,
     /// When the game last asked for a frame.
     watched_at: Option<Span>,

@@ -12,6 +12,7 @@ use std::time::Duration;
 use backswing_shared::internal::quic::{
     IDLE_TIMEOUT, Packet, QuicSetup, Transmit, proof_of_secret,
 };
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::internal::wire::Malformed;
 use backswing_shared::{Channel, Goodbye, Invite};
 use bytes::Bytes;
@@ -226,6 +227,13 @@ impl Transport for QuicClient {
         {
             self.end(now);
             self.news = Some(TransportEvent::Failed(ProtocolError(what).into()));
+        }
+    }
+
+    fn budget(&mut self, now: Duration, demand: Demand) -> Budget {
+        match &mut self.state {
+            State::Open(link) => link.connection.budget(now, demand),
+            _ => Budget::UNLIMITED,
         }
     }
 

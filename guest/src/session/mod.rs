@@ -148,6 +148,7 @@ impl<T: Transport> Session<T> {
                 self.transport.send(channel, bytes);
             }
         }
+        guest.update_budget(now, |demand| self.transport.budget(now, demand));
         self.transport.flush(now);
         self.follow_guest(now, guest);
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::{Channel, Goodbye};
 use bytes::Bytes;
 
@@ -21,6 +22,9 @@ pub trait Transport {
 
     /// Sends what is queued.
     fn flush(&mut self, now: Duration);
+
+    /// What the guest may send. It is asked at every step.
+    fn budget(&mut self, now: Duration, demand: Demand) -> Budget;
 
     /// Ends the connection, or the attempt at one, and tells the host why.
     fn close(&mut self, now: Duration, reason: Goodbye);

@@ -9,6 +9,7 @@ use backswing_shared::{Channel, Game, Goodbye, HostTime, LeaveCause, Span};
 
 use super::Host;
 use crate::events::{Happening, Peer, Transmit};
+use crate::send_queue::SendQueue;
 
 /// The first byte of a hello, in every version.
 const HELLO_TAG: u8 = 0;
@@ -21,6 +22,7 @@ impl<G: Game> Host<G> {
     pub fn handle_connect(&mut self, now: Duration) -> Peer {
         self.last_peer.0 += 1;
         self.pending.insert(self.last_peer, now.into());
+        self.out.queues.insert(self.last_peer, SendQueue::new());
         self.last_peer
     }
 
@@ -133,6 +135,7 @@ impl<G: Game> Host<G> {
             ToHost::Inputs(packet) => slot.handle_inputs(now, channel, &packet, &mut self.out)?,
             ToHost::Game(message) => self.game.receive(&mut self.world, slot.id(), message),
             ToHost::Leaving(end) => slot.leaving_at = Some(end),
+            ToHost::HasKeyframe(tick) => slot.snapshots.handle_keyframe_arrived(now, tick)?,
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod connections;
 mod membership;
+mod sending;
 mod steps;
 mod tick;
 

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use backswing_shared::internal::rules::{HostAccess, Outgoing};
-use backswing_shared::internal::wire::{MAX_SNAPSHOT_BYTES, ToGuest, pack, split_snapshot};
-use backswing_shared::{Channel, Game, HostTime, MAX_ENTITIES, Tick};
+use backswing_shared::internal::wire::ToGuest;
+use backswing_shared::{Game, HostTime, Tick};
 
 use super::Host;
-use crate::events::{Happening, HostEvent, NotSent, Transmit, WorldTooLarge};
-use crate::snapshots::sender::DeltaCache;
+use crate::events::{Happening, HostEvent, NotSent};
 
 /// A host that is this many ticks late runs them all. One that is later was paused, and skips
 /// them: nobody could have played through them anyway.
@@ -53,6 +52,7 @@ impl<G: Game> Host<G> {
         self.too_large = sent.is_err();
         self.carry_out_kicks(now);
         self.see_off_leavers(now);
+        self.send_bulk(now);
     }
 
     fn take_snapshot(&mut self, tick: Tick) {
@@ -69,7 +69,7 @@ impl<G: Game> Host<G> {
         self.history.capture(&mut self.world, shown);
     }
 
-    pub(crate) fn send_news(&mut self, tick: Tick) {
+    pub(super) fn send_news(&mut self, tick: Tick) {
         let mut unsent = 0;
         for outgoing in self.world.take_outbox() {
             let (to, message) = match outgoing {
@@ -96,40 +96,8 @@ impl<G: Game> Host<G> {
                 .events
                 .push_back(HostEvent::NotSent(NotSent::TooMany(unsent)));
         }
-        for slot in self.slots.values_mut() {
-            slot.announce(tick, &mut self.out);
+        for (&peer, slot) in &mut self.slots {
+            slot.announce(peer, tick, &mut self.out);
         }
-    }
-
-    fn send_snapshots(&mut self, tick: Tick, now: HostTime) -> Result<(), WorldTooLarge> {
-        let entities = self.history.present().tracks.len();
-        if entities > MAX_ENTITIES {
-            return Err(WorldTooLarge::Entities(entities));
-        }
-        let mut deltas = DeltaCache::default();
-        let mut result = Ok(());
-        for (&peer, slot) in self
-            .slots
-            .iter_mut()
-            .filter(|(_, slot)| slot.snapshots.is_due(tick))
-        {
-            let Some(player) = self.world.player(slot.id()) else {
-                continue;
-            };
-            let entities = deltas.get(&self.history, slot.snapshots.baselines(tick));
-            let snapshot = [&pack(&slot.head(player, tick)), entities].concat();
-            if snapshot.len() > MAX_SNAPSHOT_BYTES {
-                result = Err(WorldTooLarge::Bytes(snapshot.len()));
-                continue;
-            }
-            let queued = self.out.transmits.len();
-            let parts = split_snapshot(tick, &snapshot);
-            self.out
-                .transmits
-                .extend(parts.map(|part| Transmit::Message(peer, Channel::Datagram, part)));
-            slot.snapshots
-                .handle_sent(now, tick, self.out.transmits.len() - queued);
-        }
-        result
     }
 }

@@ -3,13 +3,15 @@
 //! A packet is read as it arrives, so its time is exact. Everything else waits for the end of a
 //! tick: QUIC's timers are looked at then, and its packets are sent then. So an acknowledgement
 //! nearly always rides on a snapshot, and each connection's state is fetched from memory seldom.
+//! Only packets that the pacer has held leave between ticks.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use backswing_shared::internal::quic::{Connection, Packet, QuicSetup, instant_at};
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::{Channel, Goodbye, Identity};
 use bytes::Bytes;
 use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint, Incoming, Transmit};
@@ -37,6 +39,8 @@ pub(super) struct Listener {
     is_closed: bool,
     /// Links that may have something to send, in turn.
     queue: VecDeque<ConnectionHandle>,
+    /// Links whose packets are waiting for the pacer, and until when.
+    held: BTreeSet<(Duration, ConnectionHandle)>,
     /// Packets that belong to no connection.
     answers: VecDeque<(Transmit, Vec<u8>)>,
 }
@@ -52,6 +56,7 @@ impl Listener {
             unproved: 0,
             is_closed: false,
             queue: VecDeque::new(),
+            held: BTreeSet::new(),
             answers: VecDeque::new(),
         })
     }
@@ -62,6 +67,30 @@ impl Listener {
 
     pub fn have_all_ended(&self) -> bool {
         self.links.values().all(|link| link.has_ended())
+    }
+
+    pub fn budget(
+        &mut self,
+        now: Duration,
+        handle: ConnectionHandle,
+        demand: Demand,
+    ) -> Option<Budget> {
+        Some(self.links.get_mut(&handle)?.connection.budget(now, demand))
+    }
+
+    /// When the pacer next lets a packet go.
+    pub fn held_until(&self) -> Option<Duration> {
+        self.held.first().map(|&(until, _)| until)
+    }
+
+    pub fn release_held(&mut self, now: Duration) {
+        while self.held_until().is_some_and(|until| until <= now)
+            && let Some((_, handle)) = self.held.pop_first()
+        {
+            if let Some(link) = self.links.get_mut(&handle) {
+                link.join_queue(&mut self.queue);
+            }
+        }
     }
 
     /// Queues a message for the end of this tick.
@@ -94,6 +123,7 @@ impl Listener {
     /// Runs QUIC's timers, and lets each connection send all that it has to say.
     pub fn end_tick(&mut self, now: Duration) {
         self.unproved = 0;
+        self.held.clear();
         self.links.retain(|_, link| {
             link.connection.handle_timeout(now);
             link.read(now, &self.identity, &mut self.inbox);
@@ -154,6 +184,9 @@ impl Listener {
                     return transmit;
                 }
                 link.is_queued = false;
+                if let Some(until) = link.connection.held_until() {
+                    self.held.insert((until, *handle));
+                }
             }
             self.queue.pop_front();
         }

@@ -9,6 +9,7 @@ use std::io;
 use std::time::Duration;
 
 use backswing_shared::internal::quic::{self, Packet, QuicSetup};
+use backswing_shared::internal::rate_control::Budget;
 use backswing_shared::internal::wire::Malformed;
 use backswing_shared::{Game, Goodbye, Identity, Span};
 use quinn_proto::ConnectionHandle;
@@ -77,10 +78,11 @@ impl QuicServer {
     /// When [`handle_timeout`](Self::handle_timeout) next has something to do. Any packet may bring
     /// it forward.
     pub fn poll_timeout<G: Game>(&self, host: &Host<G>) -> Duration {
-        match &self.closing {
+        let round = match &self.closing {
             Some(closing) => closing.next_round,
             None => host.next_tick(),
-        }
+        };
+        self.listener.held_until().map_or(round, |at| at.min(round))
     }
 
     /// Does what is due, and says whether that included a tick.
@@ -95,8 +97,11 @@ impl QuicServer {
         host: &mut Host<G>,
         mut note: impl FnMut(Part),
     ) -> bool {
-        if self.closing.is_some() {
-            self.go_on_closing(now);
+        self.listener.release_held(now);
+        if let Some(closing) = &self.closing {
+            if now >= closing.next_round {
+                self.go_on_closing(now);
+            }
             return false;
         }
         if now < host.next_tick() {
@@ -104,6 +109,11 @@ impl QuicServer {
         }
         note(Part::Playing);
         self.take_inbox(now, host);
+        host.update_budgets(now, |peer, demand| {
+            let handle = self.handles.get(&peer);
+            let budget = handle.and_then(|&handle| self.listener.budget(now, handle, demand));
+            budget.unwrap_or(Budget::UNLIMITED)
+        });
         host.advance(now);
         self.take_transmits(now, host);
         note(Part::Sending);
@@ -123,7 +133,7 @@ impl QuicServer {
 
     /// Ends the match, and starts to tell every guest why. Go on until it [is closed](Self::is_closed).
     pub fn close<G: Game>(&mut self, now: Duration, host: &mut Host<G>, reason: Goodbye) {
-        host.send_news(host.tick());
+        host.send_the_rest();
         self.take_transmits(now, host);
         self.listener.part_from_all(now, reason);
         self.closing = Some(Closing {

@@ -1,4 +1,5 @@
 //! Sending snapshots: which ones, coded against what, and how many a second.
 
-pub(crate) mod rate_control;
+mod ack_estimate;
+pub(crate) mod delta_cache;
 pub(crate) mod sender;

@@ -3,6 +3,7 @@
 //! Datagrams carry what may be lost. One stream, which the guest opens, carries the rest. The
 //! guest's side of it starts with a preface, its proof of the secret.
 
+use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -15,12 +16,27 @@ use quinn_proto::{
 
 use super::framing::{STREAM_ENDED, Unread, Unsent};
 use super::instant::{instant_at, time_of};
-use super::settings::DATAGRAM_BUFFER;
-use crate::wire::{MAX_MESSAGE_DOWN, MAX_MESSAGE_UP, Malformed};
+use super::path::Path;
+use crate::rate_control::{Budget, Demand};
+use crate::wire::{MAX_DATAGRAM, MAX_MESSAGE_DOWN, MAX_MESSAGE_UP, Malformed};
 use crate::{Channel, Goodbye};
 
-/// The least that may wait in QUIC's send buffer before datagrams are skipped.
+/// The least that may be waiting before datagrams are skipped.
 const LEAST_BACKLOG: usize = 4096;
+
+/// With more than this of the stream yet to leave, a host is told to add no bulk data.
+const LONGEST_STREAM_BACKLOG: usize = 256 * 1024;
+
+/// A host keeps to its budget by itself, so its packets may leave this much faster, and a
+/// snapshot is whole sooner. A guest's large messages have only the pace to hold them back.
+const HOST_PACE_GAIN: f64 = 1.25;
+
+/// A path that has stopped answering is tried this often. QUIC's own timer keeps doubling.
+const PING_INTERVAL: Duration = Duration::from_millis(100);
+
+/// On a narrow link, a snapshot's round trip is mostly its own passage. So this often, a tiny packet
+/// goes ahead of one, to measure the path alone.
+const SOUNDING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// How much of the stream is taken from QUIC at a time.
 const READ_BYTES: usize = 16 * 1024;
@@ -42,7 +58,17 @@ pub struct Connection {
     unsent: Unsent,
     /// What has been sent since the last flush, such as the parts of one snapshot.
     datagrams: Vec<Bytes>,
+    /// Those that are waiting for the pacer.
+    paced: VecDeque<Bytes>,
+    /// About how much of the stream QUIC has taken and not yet sent.
+    stream_backlog: usize,
     sending: Sending,
+    /// From the first packet that arrives.
+    path: Option<Path>,
+    /// Whether the pacer has stopped us with more to send, perhaps.
+    is_held: bool,
+    last_sent_at: Duration,
+    next_sounding: Option<Duration>,
 }
 
 /// How our side of the stream stands.
@@ -60,7 +86,7 @@ impl Connection {
             Side::Client => MAX_MESSAGE_DOWN,
             Side::Server => MAX_MESSAGE_UP,
         };
-        Self {
+        let mut connection = Self {
             quic,
             handle,
             has_shaken_hands: false,
@@ -71,23 +97,66 @@ impl Connection {
             unread: Unread::new(limit),
             unsent: Unsent::default(),
             datagrams: Vec::new(),
+            paced: VecDeque::new(),
+            stream_backlog: 0,
             sending: Sending::Open,
-        }
+            path: None,
+            is_held: false,
+            last_sent_at: Duration::ZERO,
+            next_sounding: None,
+        };
+        // The first packet may already have closed it.
+        connection.take_events();
+        connection
     }
 
     /// Takes a packet that the endpoint has found to be this connection's.
-    pub fn handle_event(&mut self, _now: Duration, event: ConnectionEvent) {
-        self.quic.handle_event(event);
+    pub fn handle_event(&mut self, now: Duration, event: ConnectionEvent) {
+        let path = self.path.get_or_insert_with(|| Path::new(now, &self.quic));
+        path.handle_event(now, &mut self.quic, event);
         self.take_events();
     }
 
     /// When [`handle_timeout`](Self::handle_timeout) next has something to do.
     pub fn poll_timeout(&mut self) -> Option<Duration> {
-        self.quic.poll_timeout().map(time_of)
+        let quic = self.quic.poll_timeout().map(time_of);
+        quic.into_iter().chain(self.held_until()).min()
+    }
+
+    /// When the pacer will let go of packets that it is holding.
+    pub fn held_until(&self) -> Option<Duration> {
+        let path = self.path.as_ref().filter(|_| self.is_held)?;
+        Some(path.next_packet_at())
+    }
+
+    /// What may be spent on this connection from now on. Ask every tick.
+    pub fn budget(&mut self, now: Duration, mut demand: Demand) -> Budget {
+        let Some(path) = &mut self.path else {
+            return Budget::UNLIMITED;
+        };
+        let backlog = self.stream_backlog + self.unsent.bytes();
+        let mut budget = match self.quic.side() {
+            Side::Server => path.budget(now, demand, HOST_PACE_GAIN),
+            Side::Client => {
+                demand.wants_more |= backlog > MAX_DATAGRAM;
+                path.budget(now, demand, 1.0)
+            }
+        };
+        if budget.is_blocked && now.saturating_sub(self.last_sent_at) >= PING_INTERVAL {
+            self.quic.ping();
+        }
+        self.next_sounding = if budget.is_limit && self.quic.side().is_server() {
+            self.next_sounding.or(Some(now))
+        } else {
+            None
+        };
+        budget.is_blocked |= backlog > LONGEST_STREAM_BACKLOG;
+        budget
     }
 
     /// Runs the timers that are due, if any are.
     pub fn handle_timeout(&mut self, now: Duration) {
+        self.is_held &= self.held_until() > Some(now);
         let now = instant_at(now);
         if self.quic.poll_timeout().is_some_and(|due| due <= now) {
             self.quic.handle_timeout(now);
@@ -102,9 +171,29 @@ impl Connection {
         max_packets: usize,
         buffer: &mut Vec<u8>,
     ) -> Option<Transmit> {
-        buffer.clear();
-        self.quic
-            .poll_transmit(instant_at(now), max_packets, buffer)
+        let allowed = match &mut self.path {
+            Some(path) if !self.quic.is_closed() => path.packets_allowed(now).min(max_packets),
+            _ => max_packets,
+        };
+        self.is_held = allowed == 0;
+        if self.is_held {
+            return None;
+        }
+        // QUIC puts datagrams first. A verdict shares a packet with one where there is room, but
+        // doesn't wait behind the many parts of a snapshot.
+        let mut transmit = None;
+        if !self.paced.is_empty() && self.next_sounding.is_some_and(|due| due <= now) {
+            self.next_sounding = Some(now + SOUNDING_INTERVAL);
+            self.quic.ping();
+            transmit = self.next_packets(now, allowed, buffer);
+        } else if self.stream_backlog > 0 && self.paced.len() > 1 && self.quic.side().is_server() {
+            transmit = self.next_packets(now, allowed, buffer);
+        }
+        if transmit.is_none() {
+            self.release_datagrams(allowed);
+            transmit = self.next_packets(now, allowed, buffer);
+        }
+        transmit
     }
 
     /// Keeps its endpoint up to date. Once it [is drained](Self::is_drained), that frees its handle.
@@ -136,11 +225,13 @@ impl Connection {
             return Ok(());
         };
         self.flush_datagrams();
+        let waiting = self.unsent.bytes();
         self.unsent
             .flush(|bytes| match self.quic.send_stream(stream).write(bytes) {
                 Err(WriteError::Blocked) => Ok(0),
                 written => written.map_err(|_| STREAM_ENDED),
             })?;
+        self.stream_backlog += waiting - self.unsent.bytes();
         if self.sending == Sending::Finishing && self.unsent.is_empty() {
             // Finishing it again does nothing.
             self.quic.send_stream(stream).finish().ok();
@@ -193,6 +284,7 @@ impl Connection {
     /// Our packets now leave by another socket, which the other end must hear of.
     pub fn handle_rebind(&mut self) {
         self.quic.local_address_changed();
+        self.path = None;
     }
 
     /// Whether the handshake has finished.
@@ -249,17 +341,45 @@ impl Connection {
     }
 
     fn flush_datagrams(&mut self) {
-        let mut datagrams = self.quic.datagrams();
-        // If QUIC is still holding two snapshots, a third would only arrive stale.
+        // If two snapshots are still waiting, a third would only arrive stale.
         let size: usize = self.datagrams.iter().map(Bytes::len).sum();
-        let backlog = DATAGRAM_BUFFER.saturating_sub(datagrams.send_buffer_space());
+        let backlog: usize = self.paced.iter().map(Bytes::len).sum();
         if backlog > (2 * size).max(LEAST_BACKLOG) {
             self.datagrams.clear();
         }
-        for datagram in self.datagrams.drain(..) {
+        self.paced.extend(self.datagrams.drain(..));
+    }
+
+    /// Hands QUIC the datagrams that fill so many packets.
+    fn release_datagrams(&mut self, packets: usize) {
+        let mut room = packets * MAX_DATAGRAM;
+        while let Some(datagram) = self.paced.pop_front_if(|next| next.len() <= room) {
+            room -= datagram.len();
             // A guest that takes no datagrams gets no snapshots, and gives up.
-            datagrams.send(datagram, true).ok();
+            self.quic.datagrams().send(datagram, true).ok();
         }
+    }
+
+    fn next_packets(
+        &mut self,
+        now: Duration,
+        max_packets: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Option<Transmit> {
+        buffer.clear();
+        let Some(transmit) = self
+            .quic
+            .poll_transmit(instant_at(now), max_packets, buffer)
+        else {
+            self.stream_backlog = 0;
+            return None;
+        };
+        self.stream_backlog = self.stream_backlog.saturating_sub(transmit.size);
+        self.last_sent_at = now;
+        if let Some(path) = self.path.as_mut().filter(|_| self.has_shaken_hands) {
+            path.handle_sent(now, transmit.size);
+        }
+        Some(transmit)
     }
 
     /// Takes the next piece of the stream from QUIC, and says whether there was one.

@@ -2,10 +2,10 @@
 
 use bytes::{Buf, Bytes, BytesMut};
 
-use crate::wire::{MAX_MESSAGE_DOWN, Malformed, pack, unpack_front};
+use crate::wire::{MAX_BULK_BYTES, Malformed, pack, unpack_front};
 
 /// How much may wait for a peer that isn't reading, beyond what QUIC itself holds.
-const MAX_BACKLOG: usize = 2 * MAX_MESSAGE_DOWN;
+const MAX_BACKLOG: usize = 2 * MAX_BULK_BYTES;
 
 /// The longest that the length of a message can be.
 const LENGTH_BYTES: usize = 5;
@@ -72,6 +72,11 @@ impl Unsent {
     pub fn push(&mut self, message: &[u8]) {
         self.0.extend_from_slice(&pack(&(message.len() as u32)));
         self.0.extend_from_slice(message);
+    }
+
+    /// How much is waiting.
+    pub fn bytes(&self) -> usize {
+        self.0.len()
     }
 
     /// Whether QUIC has taken it all.

@@ -5,8 +5,10 @@
 
 pub(crate) mod authentication;
 mod connection;
+mod feedback;
 mod framing;
 mod instant;
+mod path;
 mod settings;
 pub(crate) mod tls;
 

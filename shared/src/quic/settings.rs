@@ -1,11 +1,9 @@
 //! QUIC, set up for a game instead of a download.
 
-use std::any::Any;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use quinn_proto::congestion::{Controller, ControllerFactory};
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{
     AckFrequencyConfig, ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig,
@@ -13,20 +11,10 @@ use quinn_proto::{
 };
 use ring::hmac;
 
-use super::{Instant, tls};
+use super::feedback::Feedback;
+use super::tls;
 use crate::test_switches::{Technique, Techniques};
-use crate::wire::MAX_SNAPSHOT_BYTES;
 use crate::{Identity, Invite};
-
-/// Datagrams obey the congestion window. A window that shrinks on every random loss soon holds
-/// snapshots for seconds, so ours is fixed, and the host's rate control backs off in its place.
-///
-/// It holds all that the largest world can send into ten seconds of outage. A sender whose window
-/// is full can't even acknowledge, and both ends then wait out a timer that keeps doubling.
-const WINDOW: u64 = 16 << 20;
-
-/// Room for two of the largest snapshots. The host leaves all but two of the usual size unused.
-pub const DATAGRAM_BUFFER: usize = 2 * MAX_SNAPSHOT_BYTES + 16 * 1024;
 
 /// A connection ends after this much silence.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -41,6 +29,11 @@ const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
 /// are sent only after this many packets, or this long.
 const ACK_AFTER_PACKETS: u32 = 10;
 const ACK_AFTER: Duration = Duration::from_millis(100);
+
+/// A packet is lost when this many round trips have passed, however many have overtaken it. QUIC's
+/// usual limits take jitter for loss, and send a level six times over.
+const LOST_AFTER_ROUND_TRIPS: f32 = 1.4;
+const LOST_AFTER_PACKETS: u32 = 10_000;
 
 /// How much one connection can make us hold of what it sends, on its stream and in datagrams.
 const RECEIVE_BUFFER: u32 = 256 * 1024;
@@ -114,14 +107,15 @@ impl QuicSetup {
             .stream_receive_window(RECEIVE_BUFFER.into())
             .send_window(SEND_BUFFER)
             .datagram_receive_buffer_size(Some(RECEIVE_BUFFER as usize))
-            .datagram_send_buffer_size(DATAGRAM_BUFFER)
+            .time_threshold(LOST_AFTER_ROUND_TRIPS)
+            .packet_threshold(LOST_AFTER_PACKETS)
             .initial_rtt(FIRST_ROUND_TRIP)
             .max_idle_timeout(Some(IDLE_TIMEOUT.try_into().map_err(io::Error::other)?))
             .keep_alive_interval(Some(KEEP_ALIVE))
             // Random loss looks like a path that can't carry large packets. We need none.
             .mtu_discovery_config(None);
         if self.techniques.has(Technique::FixedWindow) {
-            config.congestion_controller_factory(Arc::new(FixedWindow));
+            config.congestion_controller_factory(Arc::new(Feedback::default()));
         }
         if self.techniques.has(Technique::SparseAcks) {
             let mut acks = AckFrequencyConfig::default();
@@ -131,43 +125,5 @@ impl QuicSetup {
             config.ack_frequency_config(Some(acks));
         }
         Ok(Arc::new(config))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct FixedWindow;
-
-impl ControllerFactory for FixedWindow {
-    fn build(self: Arc<Self>, _now: Instant, _mtu: u16) -> Box<dyn Controller> {
-        Box::new(Self)
-    }
-}
-
-impl Controller for FixedWindow {
-    fn on_congestion_event(
-        &mut self,
-        _now: Instant,
-        _sent: Instant,
-        _persistent: bool,
-        _lost_bytes: u64,
-    ) {
-    }
-
-    fn on_mtu_update(&mut self, _mtu: u16) {}
-
-    fn window(&self) -> u64 {
-        WINDOW
-    }
-
-    fn initial_window(&self) -> u64 {
-        WINDOW
-    }
-
-    fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self)
-    }
-
-    fn into_any(self: Box<Self>) -> Box<dyn Any> {
-        self
     }
 }

@@ -46,7 +46,7 @@ const USUAL_ADVANCE: i64 = Span::TICK.as_micros() / VIEW_GRAIN.as_micros();
 pub struct InputPacket<Input> {
     /// What the guest has received.
     pub ack: Ack,
-    /// Whether every step also goes on the reliable stream, so that a gap is worth waiting for.
+    /// Whether a missing step will be sent again, so that a gap is worth waiting for.
     pub backed: bool,
     /// The number of the first step.
     pub first: Step,

@@ -16,6 +16,8 @@ pub enum ToHost<Message> {
     Game(Message),
     /// The guest will make no step from this one on, and asks for its last verdicts.
     Leaving(Step),
+    /// The guest has the whole keyframe of this tick.
+    HasKeyframe(Tick),
 }
 
 /// A guest's request for a client slot.
@@ -62,6 +64,15 @@ pub enum ToGuest<G: Game> {
     Clamping(bool),
     /// The last message: the game has refused this guest or kicked it, for this reason.
     Dismissed(String),
+    /// The next piece of a large message. Small ones may come between its pieces.
+    Piece {
+        /// The size of the whole message.
+        total: u32,
+        /// The next of its bytes.
+        bytes: Vec<u8>,
+    },
+    /// What would be a datagram, of a snapshot that must not be lost.
+    KeyframePart(Vec<u8>),
 }
 
 /// How a step's attacks were judged, even if there were none.

@@ -31,10 +31,13 @@ pub const MAX_DATAGRAM: usize = 1162;
 pub const MAX_MESSAGE_UP: usize = 16 * 1024;
 
 /// The largest level.
-pub const MAX_LEVEL_BYTES: usize = 1024 * 1024;
+pub const MAX_LEVEL_BYTES: usize = 16 * 1024 * 1024;
 
-/// The largest reliable message from a host: a level, with the rest of its welcome.
-pub const MAX_MESSAGE_DOWN: usize = MAX_LEVEL_BYTES + 128;
+/// The largest message that comes in pieces: a level, with the rest of its welcome.
+pub const MAX_BULK_BYTES: usize = MAX_LEVEL_BYTES + 128;
+
+/// The largest of any other reliable message from a host.
+pub const MAX_MESSAGE_DOWN: usize = 1024 * 1024 + 128;
 
 /// How many of the game's events and messages a host sends one guest in a second, and at once.
 pub const MAX_NEWS_PER_SECOND: i64 = 18_000;

@@ -27,7 +27,7 @@ struct Label {
 }
 
 /// The datagrams that carry `snapshot`, which is at most [`MAX_SNAPSHOT_BYTES`] long.
-pub fn split_snapshot(tick: Tick, snapshot: &[u8]) -> impl Iterator<Item = Bytes> {
+pub fn split_snapshot(tick: Tick, snapshot: &[u8]) -> impl ExactSizeIterator<Item = Bytes> {
     let parts = snapshot.chunks(PART_BYTES);
     let count = parts.len() as u8;
     (0..count).zip(parts).map(move |(index, part)| {
@@ -70,6 +70,13 @@ impl Reassembler {
             self.unfinished.pop_first();
         }
         Ok(None)
+    }
+
+    /// The bytes that have come of the newest unfinished snapshot, and about how many it has.
+    pub fn progress(&self) -> Option<(usize, usize)> {
+        let (_, parts) = self.unfinished.last_key_value()?;
+        let received = parts.iter().flatten().map(Vec::len).sum();
+        Some((received, parts.len() * PART_BYTES))
     }
 }
 

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use backswing_shared::internal::io::{Clock, lock};
 use backswing_shared::internal::quic::{Packet, QuicSetup};
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::{Address, Channel, Goodbye, Invite, Socket};
 use bytes::Bytes;
 use tokio::time::Sleep;
@@ -112,6 +113,12 @@ impl Transport for QuicTransport {
         let now = driver.clock.now();
         driver.quic.flush(now);
         driver.send_for_session(now);
+    }
+
+    fn budget(&mut self, _: Duration, demand: Demand) -> Budget {
+        let mut driver = lock(&self.0);
+        let now = driver.clock.now();
+        driver.quic.budget(now, demand)
     }
 
     fn close(&mut self, _: Duration, reason: Goodbye) {

@@ -1,0 +1,115 @@
+//! Our direction of a connection's path: its estimate, and the pacing of packets onto it.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use quinn_proto::ConnectionEvent;
+
+use super::feedback::{Feedback, latest_round_trip};
+use super::instant::time_of;
+use crate::Span;
+use crate::rate_control::{Budget, Credit, Delivery, Demand, PathEstimate};
+
+const PACKET_BYTES: f64 = 1200.0;
+
+/// This much may leave back to back. It fits the shortest queue that a router is likely to have.
+const BURST_BYTES: f64 = 4.0 * PACKET_BYTES;
+/// On a fast path it is this much time instead, since no timer is finer.
+const BURST_TIME: Span = Span::ms(2);
+
+/// A packet no larger than this is a bare acknowledgement, which is never acknowledged itself.
+const BARE_ACK_BYTES: usize = 48;
+
+pub(super) struct Path {
+    remote: SocketAddr,
+    feedback: Option<Feedback>,
+    estimate: PathEstimate,
+    /// When the newest acknowledged packet left.
+    newest_acked: Option<Duration>,
+    pace: f64,
+    credit: Credit,
+}
+
+impl Path {
+    pub fn new(now: Duration, quic: &quinn_proto::Connection) -> Self {
+        Self {
+            remote: quic.remote_address(),
+            feedback: Feedback::of(quic),
+            estimate: PathEstimate::new(now.into()),
+            newest_acked: None,
+            pace: Budget::UNLIMITED.rate,
+            credit: Credit::default(),
+        }
+    }
+
+    /// Gives QUIC a packet, and learns from any acknowledgement in it.
+    pub fn handle_event(
+        &mut self,
+        now: Duration,
+        quic: &mut quinn_proto::Connection,
+        event: ConnectionEvent,
+    ) {
+        let before = quic.rtt();
+        let was_shaking_hands = quic.is_handshaking();
+        quic.handle_event(event);
+        if quic.remote_address() != self.remote {
+            *self = Self::new(now, quic);
+        }
+        let Some(notes) = self.feedback.as_ref().map(Feedback::take) else {
+            return;
+        };
+        if was_shaking_hands {
+            self.estimate.handle_handshake(quic.min_rtt().into());
+            return;
+        }
+        self.estimate.handle_loss(notes.lost_bytes);
+        self.estimate.handle_acknowledged(notes.acked_bytes);
+        if let Some((sent, packet_bytes)) = notes.newest {
+            let sent_at = time_of(sent);
+            // An acknowledgement of a packet that others have overtaken gives no round trip.
+            if Some(sent_at) >= self.newest_acked {
+                self.newest_acked = Some(sent_at);
+                let elapsed = now.saturating_sub(sent_at);
+                let round_trip = latest_round_trip([before, quic.rtt()], quic.min_rtt(), elapsed);
+                let delivery = Delivery {
+                    sent_at: sent_at.into(),
+                    round_trip: round_trip.into(),
+                    packet_bytes,
+                };
+                self.estimate.handle_delivery(now.into(), &delivery);
+            }
+        }
+        if let Some(sent) = notes.marked {
+            self.estimate.handle_mark(now.into(), time_of(sent).into());
+        }
+    }
+
+    /// What may be spent. Packets will be paced at `pace_gain` times that.
+    pub fn budget(&mut self, now: Duration, demand: Demand, pace_gain: f64) -> Budget {
+        if self.feedback.is_none() {
+            return Budget::UNLIMITED;
+        }
+        let budget = self.estimate.budget(now.into(), demand);
+        self.pace = budget.rate * pace_gain;
+        budget
+    }
+
+    /// How many packets may leave now.
+    pub fn packets_allowed(&mut self, now: Duration) -> usize {
+        let burst = BURST_BYTES.max(self.pace * BURST_TIME.as_secs());
+        self.credit.earn(now.into(), self.pace, burst);
+        (self.credit.bytes() / PACKET_BYTES).ceil() as usize
+    }
+
+    /// When the next may.
+    pub fn next_packet_at(&self) -> Duration {
+        self.credit.paid_up_at(self.pace).to_duration()
+    }
+
+    pub fn handle_sent(&mut self, now: Duration, bytes: usize) {
+        if bytes > BARE_ACK_BYTES {
+            self.credit.spend(bytes);
+            self.estimate.handle_sent(now.into(), bytes);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Rate control: finding what a path carries, so that a sender spends no more than that.
+//!
+//! **The problem.** What a link can't carry waits in a queue, and all that follows arrives stale.
+//! But the congestion control of a download fills that queue on purpose, and backs off for a
+//! radio's random loss, which would hold up snapshots that fit.
+//!
+//! **The idea.** Send freely until there is a queue *of our own making*: a round trip that stays
+//! high and keeps growing, or that stays high while packets are lost. While there is a queue, the
+//! link is never idle, so the rate at which bytes are acknowledged is its capacity. Pause until the
+//! queue has gone, send a little under that rate, and now and then probe for more.
+//!
+//! **A case.** A host sends 13 kB/s into a line of 8. Within 0.7 s the round trip has grown by
+//! 270 ms, while 8 kB/s were acknowledged. The host pauses for about 0.5 s, and goes on at 7.5 kB/s.
+
+mod credit;
+mod estimate;
+mod loss;
+mod queue;
+mod sent;
+
+pub use credit::Credit;
+pub use estimate::PathEstimate;
+
+use crate::Span;
+
+/// About what QUIC adds to each packet.
+pub const PACKET_OVERHEAD: usize = 36;
+
+/// What one acknowledgement says.
+#[derive(Clone, Copy, Debug)]
+pub struct Delivery {
+    /// When the newest packet that it covers was sent.
+    pub sent_at: Span,
+    /// That packet's round trip, without the time for which the other end held its answer.
+    pub round_trip: Span,
+    /// That packet's size, with any others that left at the same moment.
+    pub packet_bytes: usize,
+}
+
+/// What a sender would like of its path.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    /// Whether anything has had to wait for the budget since it was last asked.
+    pub wants_more: bool,
+    /// The bytes a second without which the game can't be played. Only a measured capacity takes
+    /// the budget under this; loss and congestion marks don't.
+    pub least_rate: f64,
+}
+
+/// What a sender may spend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Budget {
+    /// In bytes a second, QUIC's own included.
+    pub rate: f64,
+    /// Whether that comes from a limit that the path has shown.
+    pub is_limit: bool,
+    /// Whether to send only what is urgent for now, so that a queue can empty.
+    pub is_draining: bool,
+    /// Whether the path has stopped answering, so that anything reliable would only pile up.
+    pub is_blocked: bool,
+}
+
+impl Budget {
+    /// For a sender with no rate control.
+    pub const UNLIMITED: Self = Self {
+        rate: 1e12,
+        is_limit: false,
+        is_draining: false,
+        is_blocked: false,
+    };
+}
+
+/// How long `bytes` take at `rate`.
+fn time_for(bytes: f64, rate: f64) -> Span {
+    Span::micros((bytes / rate * 1e6) as i64)
+}
