@@ -21,7 +21,7 @@ mod outbox;
 mod pieces;
 mod pilot;
 mod prediction;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 mod quic;
 mod session;
 mod snapshots;
@@ -46,7 +46,7 @@ pub mod internal {
     pub use crate::interpolation::clock::InterpolationClock;
     pub use crate::interpolation::playout_buffer::PlayoutBuffer;
     pub use crate::interpolation::snapshot_pair::next_stamp;
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
     pub use crate::quic::QuicClient;
     pub use crate::session::{Session, Transport, TransportEvent, TransportStats, summary};
 }

@@ -17,7 +17,7 @@ mod options;
 mod outbox;
 mod pacer;
 mod probe;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 mod quic;
 mod send_queue;
 mod sessions;
@@ -36,6 +36,6 @@ backswing_shared::opaque_debug!(Host<G>);
 pub mod internal {
     pub use crate::options::DEFAULT_GUESTS;
     pub use crate::probe::Probe;
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
     pub use crate::quic::{Part, QuicServer};
 }

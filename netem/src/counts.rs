@@ -28,6 +28,7 @@ pub struct Tally {
     pub bytes: u64,
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl Counts {
     pub(crate) fn add(&mut self, other: Self) {
         self.offered.add(other.offered);
@@ -39,6 +40,7 @@ impl Counts {
 }
 
 impl Tally {
+    #[cfg(not(target_family = "wasm"))]
     fn add(&mut self, other: Self) {
         self.packets += other.packets;
         self.bytes += other.bytes;

@@ -50,6 +50,7 @@ impl<T: AsRef<[u8]>> DelayLine<T> {
         self.held.first_key_value().map(|((due, _), _)| *due)
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn peek_due(&self, now: Duration) -> Option<&T> {
         let ((due, _), packet) = self.held.first_key_value()?;
         (*due <= now).then_some(packet)

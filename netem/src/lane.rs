@@ -52,6 +52,7 @@ impl Lane {
     }
 
     /// The same, but a model that several lanes share stands in for this one's.
+    #[cfg(not(target_family = "wasm"))]
     pub fn enter_shared(&mut self, model: &mut Model, sent: Duration, len: usize) -> Crossing {
         self.count_in(sent, len, model.carry(sent, len))
     }

@@ -35,7 +35,7 @@ pub mod logs {
 }
 
 /// QUIC for both ends.
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 pub mod quic {
     pub use crate::quic::*;
 }

@@ -28,7 +28,7 @@ mod invite;
 mod io;
 mod opaque;
 mod prediction;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 mod quic;
 mod rate_control;
 mod records;
@@ -54,11 +54,12 @@ pub use interpolation::view::View;
 pub use invite::{Address, Invite, InviteError};
 #[cfg(not(target_family = "wasm"))]
 pub use io::{
-    identity::{Identity, IdentityError},
     log_error::LogError,
     log_reader::{Lines, read_json, read_lines},
     socket::Socket,
 };
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
+pub use quic::identity::{Identity, IdentityError};
 pub use records::{CorrectionRecord, Drawn, FrameRecord, GameValue, HitRecord, Ruled, SeenRecord};
 pub use settings::{
     DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, SettingError, Tuning,

@@ -2,6 +2,7 @@
 //!
 //! It is the same host and the same guest as on real sockets; only the clock and the wires are
 //! pretend. A minute of play takes a fraction of a second, and the same seed gives the same run.
+//! It builds for WebAssembly too, given clang, though there it writes and reads no run folder.
 //! Make a [`Sim`], add a [`SimGuest`] or several, and assert on the [`Run`].
 //!
 //! ```
@@ -41,7 +42,9 @@ mod runner;
 mod sim;
 mod steps;
 
-pub use audit::{Audit, Finding, Reason, audit};
+#[cfg(not(target_family = "wasm"))]
+pub use audit::audit;
+pub use audit::{Audit, Finding, Reason};
 pub use guest::SimGuest;
 pub use outcome::{FailedJoin, GuestRun, Percentiles, Run, SimError, SimSummary};
 pub use sim::Sim;

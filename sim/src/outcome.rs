@@ -6,8 +6,7 @@ use backswing_guest::{Arrival, ConnectionError, SendError, Summary};
 use backswing_host::{NotSent, Notice, WorldTooLarge};
 use backswing_netem::LinkControl;
 use backswing_shared::{
-    CorrectionRecord, FrameRecord, Game, Goodbye, HitRecord, HostTime, Id, LogError, Ruling,
-    SeenRecord,
+    CorrectionRecord, FrameRecord, Game, Goodbye, HitRecord, HostTime, Id, Ruling, SeenRecord,
 };
 use serde::{Deserialize, Serialize};
 
@@ -149,8 +148,9 @@ pub enum SimError {
     #[error("a guest couldn't send a message: {0}")]
     Send(#[from] SendError),
     /// The run's files couldn't be written.
+    #[cfg(not(target_family = "wasm"))]
     #[error(transparent)]
-    Log(#[from] LogError),
+    Log(#[from] backswing_shared::LogError),
     /// An endpoint couldn't be made.
     #[error("can't start the simulation: {0}")]
     Start(#[from] std::io::Error),

@@ -1,6 +1,5 @@
 //! Setting a simulation up.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use backswing_host::HostOptions;
@@ -29,6 +28,7 @@ impl<G: Game> Sim<G> {
             allow_failed_joins: false,
             seed: 1,
             duration: Duration::from_secs(10),
+            #[cfg(not(target_family = "wasm"))]
             out: None,
             frames: false,
             keep_records: true,
@@ -84,7 +84,8 @@ impl<G: Game> Sim<G> {
     }
 
     /// Also writes the run's files to a folder, as a real run would.
-    pub fn out(mut self, folder: impl Into<PathBuf>) -> Self {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn out(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
         self.plan.out = Some(folder.into());
         self
     }

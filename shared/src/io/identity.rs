@@ -1,37 +1,21 @@
-//! A host's certificate and secret.
+//! Making a host's identity, and keeping it in a file.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ring::rand::{SecureRandom, SystemRandom};
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde::{Deserialize, Serialize};
 
 use super::without_mark;
-use crate::invite::{Address, Invite, Secret};
 use crate::quic::tls;
 use crate::text::plain_text;
+use crate::{Identity, IdentityError};
 
 const FILE_VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 * 1024;
-
-/// What comes before the 32 bytes of an Ed25519 key in PKCS #8 (RFC 8410).
-const ED25519_PKCS8_PREFIX: [u8; 16] = [
-    0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20,
-];
-
-/// Who a host is. Invites stay valid for as long as it keeps the same one.
-#[derive(Clone)]
-pub struct Identity {
-    pub(crate) certificate: Vec<u8>,
-    pub(crate) key: Vec<u8>,
-    pub(crate) secret: Secret,
-}
-
-crate::opaque_debug!(Identity);
 
 impl Identity {
     /// A new identity from the system's randomness.
@@ -39,25 +23,6 @@ impl Identity {
         let random = random_bytes().and_then(|key| Ok((key, random_bytes()?)));
         let (key, secret) = random.map_err(|error| IdentityError::Generate(error.to_string()))?;
         Self::from_parts(key, secret)
-    }
-
-    /// The same parts always give the same identity, which a repeatable simulation needs.
-    #[doc(hidden)]
-    pub fn from_parts(key: [u8; 32], secret: Secret) -> Result<Self, IdentityError> {
-        let key = [&ED25519_PKCS8_PREFIX[..], &key].concat();
-        let certificate = rcgen::KeyPair::from_pkcs8_der_and_sign_algo(
-            &PrivatePkcs8KeyDer::from(&key[..]),
-            &rcgen::PKCS_ED25519,
-        )
-        .and_then(|pair| {
-            rcgen::CertificateParams::new(["backswing".to_owned()])?.self_signed(&pair)
-        })
-        .map_err(|error| IdentityError::Generate(error.to_string()))?;
-        Ok(Self {
-            certificate: certificate.der().to_vec(),
-            key,
-            secret,
-        })
     }
 
     /// Reads the identity in `path`. If there is no such file, it makes one that only its owner can read.
@@ -85,15 +50,6 @@ impl Identity {
             }
             Err(error) => Err(failed(error)),
         }
-    }
-
-    /// An invite to this host at `address`.
-    pub fn invite(&self, address: impl Into<Address>) -> Invite {
-        Invite::new(
-            address.into(),
-            tls::fingerprint(&self.certificate),
-            self.secret,
-        )
     }
 
     fn save(&self, path: &Path) -> io::Result<()> {
@@ -151,21 +107,6 @@ struct Stored {
     secret: String,
 }
 
-/// Why an identity couldn't be made, saved or read.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its fields are")]
-pub enum IdentityError {
-    #[error("can't make a certificate: {0}")]
-    Generate(String),
-    #[error("can't use the identity file {path:?}: {cause}")]
-    #[non_exhaustive]
-    File { path: PathBuf, cause: io::Error },
-    #[error("{path:?} is not a usable identity: {cause}")]
-    #[non_exhaustive]
-    Damaged { path: PathBuf, cause: String },
-}
-
 /// Bytes that nobody can guess.
 pub fn random_bytes<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
@@ -186,6 +127,7 @@ fn create_private(path: &Path) -> io::Result<File> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Address, Invite};
 
     fn invite_of(identity: Identity) -> Invite {
         identity.invite("host:1".parse::<Address>().unwrap())

@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 use std::time::Duration;
+#[cfg(not(target_family = "wasm"))]
 pub use std::time::Instant;
+
+#[cfg(target_family = "wasm")]
+pub use web_time::Instant;
 
 /// An instant can only be had from the clock. Its value never matters, since quinn only compares
 /// the instants that it is given.

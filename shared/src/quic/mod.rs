@@ -7,6 +7,7 @@ pub(crate) mod authentication;
 mod connection;
 mod feedback;
 mod framing;
+pub(crate) mod identity;
 mod instant;
 mod path;
 mod settings;

@@ -14,6 +14,7 @@ mod consistency;
 mod doubts;
 mod evidence;
 mod explain;
+#[cfg(not(target_family = "wasm"))]
 mod folder;
 mod hit_log;
 mod pairing;
@@ -24,6 +25,7 @@ mod run;
 mod sightings;
 mod stay;
 
+#[cfg(not(target_family = "wasm"))]
 pub use self::folder::audit;
 pub use self::report::{Audit, Finding, Reason};
 pub use self::sightings::sighting_of_threat;

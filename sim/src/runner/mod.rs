@@ -11,7 +11,6 @@ mod network;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use backswing_host::HostOptions;
@@ -38,7 +37,8 @@ pub(crate) struct Plan {
     pub allow_failed_joins: bool,
     pub seed: u64,
     pub duration: Duration,
-    pub out: Option<PathBuf>,
+    #[cfg(not(target_family = "wasm"))]
+    pub out: Option<std::path::PathBuf>,
     pub frames: bool,
     pub keep_records: bool,
     pub host_pauses: Pauses,
