@@ -1,13 +1,17 @@
 //! Joining a real host through a bad link, with a log.
 
 use std::path::PathBuf;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use backswing_arena::Arena;
-use backswing_guest::{Client, GuestLog, GuestOptions, Pilot, Summary};
+use backswing_guest::{Client, GuestHandle, GuestLog, GuestOptions, Pilot, Summary};
 use backswing_netem::{Link, Luck};
 use backswing_shared::{Goodbye, Invite};
 
 use super::link_switch::LinkSwitch;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// All that a guest needs to join a match.
 pub(crate) struct Entry {
@@ -40,7 +44,17 @@ impl Entry {
     pub async fn join(self) -> anyhow::Result<Joined> {
         let link = LinkSwitch::new(self.link);
         let options = self.options.record_frames(self.frames);
-        let client = Client::join_through(&self.invite, options, link.binder(self.luck)).await?;
+        let builder = Client::builder(&self.invite, options)?.through(link.binder(self.luck));
+        let mut progress = LoadingNews::new(builder.handle());
+        let mut joining = pin!(builder.join());
+        let client = loop {
+            if let Ok(joined) = tokio::time::timeout(PROGRESS_EVERY, &mut joining).await {
+                break joined?;
+            }
+            if let Some(line) = progress.poll() {
+                tracing::info!("{line}");
+            }
+        };
         let log = match &self.folder {
             Some(folder) => {
                 Some(GuestLog::create(folder, &client.handle().name())?.frames(self.frames)?)
@@ -71,5 +85,39 @@ impl Joined {
             (Ok(reason), Ok(())) => Ok(reason),
         };
         Played { summary, ending }
+    }
+}
+
+/// What to tell the terminal of a join that is taking a while.
+pub(crate) struct LoadingNews {
+    guest: GuestHandle<Arena>,
+    last_line: Instant,
+}
+
+impl LoadingNews {
+    pub fn new(guest: GuestHandle<Arena>) -> Self {
+        Self {
+            guest,
+            last_line: Instant::now(),
+        }
+    }
+
+    /// A line, if something large is on its way and the last was a while ago.
+    pub fn poll(&mut self) -> Option<String> {
+        if self.last_line.elapsed() < PROGRESS_EVERY {
+            return None;
+        }
+        let progress = self.guest.join_progress()?;
+        self.last_line = Instant::now();
+        let what = if progress.is_level {
+            "the level"
+        } else {
+            "the first snapshot"
+        };
+        let [received, total] = [progress.received, progress.total].map(|bytes| bytes as f64 / 1e3);
+        Some(format!(
+            "{} is loading {what}: {received:.1} of {total:.1} kB",
+            self.guest.name()
+        ))
     }
 }

@@ -14,7 +14,8 @@ use super::controls::Controls;
 use super::pilot::Person;
 use super::recording::Recordings;
 use crate::process::stop::{POLL_EVERY, Stop};
-use crate::session::join::{Entry, Played};
+use crate::process::terminal::note;
+use crate::session::join::{Entry, LoadingNews, Played};
 use crate::session::link_switch::LinkSwitch;
 
 /// A guest that has joined, as the window's thread holds it.
@@ -58,7 +59,11 @@ impl Session {
         let guest = builder.spawn()?;
         handle.set(guest.handle().clone()).ok();
 
+        let mut progress = LoadingNews::new(guest.handle().clone());
         while !guest.wait_for_join(POLL_EVERY) {
+            if let Some(line) = progress.poll() {
+                note(&line);
+            }
             if stop.is_asked() || guest.has_ended() {
                 guest.leave()?;
                 return Ok(None);

@@ -117,6 +117,46 @@ fn a_second_after_a_pause_of_either_end_all_is_normal_with_no_burst_of_steps() {
 }
 
 #[test]
+fn a_paused_process_sends_nothing_and_finds_its_packets_waiting() {
+    for (silent, host_pause, guest_pause) in
+        [(Direction::Up, 0.0, 3.0), (Direction::Down, 3.0, 0.0)]
+    {
+        let (tell, fates) = std::sync::mpsc::channel();
+        let guest = running("clean")
+            .pause(secs(1.0), secs(guest_pause))
+            .tap(move |fate| tell.send(*fate).unwrap());
+        let guest = alone(
+            tag(5.0, mover).pause_host(secs(1.0), secs(host_pause)),
+            guest,
+        );
+        let (from_it, to_it): (Vec<_>, Vec<_>) = fates
+            .try_iter()
+            .filter(|fate| (secs(1.0)..secs(4.0)).contains(&fate.packet.sent))
+            .partition(|fate| fate.packet.direction == silent);
+        assert!(from_it.is_empty() && to_it.len() > 5, "{from_it:?}");
+        assert!(
+            to_it
+                .iter()
+                .all(|fate| fate.fate.delay() == Some(Duration::from_millis(20)))
+        );
+
+        let read_at: Vec<_> = match silent {
+            Direction::Up => guest
+                .arrivals
+                .iter()
+                .map(|it| it.at.as_secs_f64())
+                .collect(),
+            Direction::Down => {
+                let arrived = guest.steps.iter().filter_map(|step| step.arrived);
+                arrived.map(|(at, _)| at.as_ms() / 1e3).collect()
+            }
+        };
+        assert!(!read_at.iter().any(|at| (1.0..4.0).contains(at)));
+        assert!(read_at.iter().filter(|&&at| at == 4.0).count() > 5);
+    }
+}
+
+#[test]
 fn a_pause_past_the_timeout_is_a_clear_disconnect_and_then_a_return() {
     let paused = || running("clean").pause(secs(1.0), secs(12.0));
     let ending = alone(

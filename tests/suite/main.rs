@@ -9,6 +9,7 @@ mod clocks;
 mod compare;
 mod crypt;
 mod dependencies;
+mod dialling;
 mod efficiency;
 mod example;
 mod executables;
@@ -23,12 +24,17 @@ mod lab;
 mod lab_page;
 mod lab_rig;
 mod limits;
+mod loading;
 mod misbehaving;
+#[cfg(target_os = "linux")]
+mod namespace;
 mod pacing;
 mod playout;
 mod prediction;
 mod process;
 mod quic;
+#[cfg(target_os = "linux")]
+mod real_links;
 mod recipes;
 mod released;
 mod samples;

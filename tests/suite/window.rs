@@ -9,6 +9,7 @@ use backswing_guest::Summary;
 use backswing_netem::Link;
 use backswing_shared::{FrameRecord, HitRecord, Pos, SeenRecord, Verdict, read_json};
 
+use crate::namespace::Namespace;
 use crate::process::*;
 use crate::window_desktop::Desktop;
 
@@ -284,36 +285,4 @@ fn a_missing_keyboard_library_is_named() {
     let hide = "mount --bind /dev/null \"$(ldconfig -p | grep -om1 '/.*libxkbcommon-x11.so.0')\" && exec \"$0\"";
     let guest = desktop.start(Command::new("unshare").args(["--mount", "sh", "-c", hide, GUEST]));
     guest.finish().fails(1, "libxkbcommon-x11 is missing");
-}
-
-/// A network of its own, with no way out.
-struct Namespace<'a> {
-    here: &'a Sandbox,
-    name: String,
-}
-
-impl<'a> Namespace<'a> {
-    fn new(here: &'a Sandbox, role: &str) -> Self {
-        let name = format!("backswing-{}-{role}", std::process::id());
-        here.run("ip", &format!("netns add {name}")).ok();
-        Self { here, name }
-    }
-
-    fn ip(&self, arguments: &str) {
-        self.here
-            .run("ip", &format!("-netns {} {arguments}", self.name))
-            .ok();
-    }
-
-    fn command(&self, program: &str, arguments: &str) -> Command {
-        let mut command = command("ip", &format!("netns exec {}", self.name));
-        command.arg(program).args(arguments.split_whitespace());
-        command
-    }
-}
-
-impl Drop for Namespace<'_> {
-    fn drop(&mut self) {
-        self.here.run("ip", &format!("netns delete {}", self.name));
-    }
 }

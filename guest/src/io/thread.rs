@@ -14,8 +14,8 @@ use tokio::sync::Notify;
 use super::client::Bind;
 use super::mailbox::{Mailbox, MailboxPilot};
 use crate::{
-    ClientBuilder, ConnectionError, Frame, GuestEvent, GuestHandle, GuestLog, GuestOptions, Pilot,
-    SendError,
+    ClientBuilder, ConnectionError, Frame, GuestEvent, GuestHandle, GuestLog, GuestOptions,
+    JoinProgress, Pilot, SendError,
 };
 
 /// A guest for an ordinary frame loop: give it your input, and ask it what to draw.
@@ -82,6 +82,11 @@ impl<G: Game> GuestThread<G> {
             .wait_timeout_while(join, timeout, |join| *join == Join::Pending);
         let (join, _) = waited.unwrap_or_else(PoisonError::into_inner);
         *join == Join::Succeeded
+    }
+
+    /// While a large level or first snapshot is on its way, how much of it has come: for a loading bar.
+    pub fn join_progress(&self) -> Option<JoinProgress> {
+        self.handle.join_progress()
     }
 
     /// Sets the input of every step from now on. Until then it is the default. If that changes it,

@@ -6,7 +6,9 @@
 
 use std::time::Duration;
 
-use crate::ProtocolError;
+use backswing_shared::{Channel, Game};
+
+use crate::{Guest, JoinProgress, ProtocolError};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -16,16 +18,36 @@ const MAX_BYTES: usize = 256 << 20;
 const MESSAGE_OVERHEAD: usize = 128;
 
 pub(super) struct Loading {
+    reached: Reached,
     moved_at: Duration,
-    reliable_bytes: u64,
+    has_reliable_message: bool,
     taken_bytes: usize,
+}
+
+/// How far a join has got. Any change in it is movement.
+#[derive(Clone, Copy, PartialEq)]
+enum Reached {
+    /// Until the welcome is whole, all that comes on the reliable channel is part of it.
+    Welcome {
+        reliable_bytes: u64,
+        level: Option<JoinProgress>,
+    },
+    /// It may take more than one snapshot to start from.
+    Snapshots {
+        whole: u64,
+        next: Option<JoinProgress>,
+    },
 }
 
 impl Loading {
     pub fn new(now: Duration) -> Self {
         Self {
+            reached: Reached::Welcome {
+                reliable_bytes: 0,
+                level: None,
+            },
             moved_at: now,
-            reliable_bytes: 0,
+            has_reliable_message: false,
             taken_bytes: 0,
         }
     }
@@ -34,7 +56,8 @@ impl Loading {
         self.moved_at + PATIENCE
     }
 
-    pub fn count_message(&mut self, bytes: usize) -> Result<(), ProtocolError> {
+    pub fn count_message(&mut self, channel: Channel, bytes: usize) -> Result<(), ProtocolError> {
+        self.has_reliable_message |= channel == Channel::Reliable;
         self.taken_bytes += bytes + MESSAGE_OVERHEAD;
         if self.taken_bytes > MAX_BYTES {
             return Err(ProtocolError("too much before its first snapshot"));
@@ -42,16 +65,44 @@ impl Loading {
         Ok(())
     }
 
-    /// Takes how far things have got.
-    pub fn note(&mut self, now: Duration, reliable_bytes: u64) {
-        if reliable_bytes > self.reliable_bytes {
-            self.reliable_bytes = reliable_bytes;
+    /// Looks at how far things have got.
+    pub fn note<G: Game>(&mut self, now: Duration, guest: &Guest<G>, reliable_bytes: u64) {
+        let progress = guest.join_progress();
+        let reached = if !self.has_reliable_message || progress.is_some_and(|it| it.is_level) {
+            Reached::Welcome {
+                reliable_bytes,
+                level: progress,
+            }
+        } else {
+            Reached::Snapshots {
+                whole: guest.figures().snapshots_received,
+                next: progress,
+            }
+        };
+        if reached != self.reached {
+            self.reached = reached;
             self.moved_at = now;
         }
     }
 
     /// What we were waiting for.
     pub fn cause_of_stall(&self) -> String {
-        "no snapshot came".to_owned()
+        let stopped =
+            |what: &str,
+             JoinProgress {
+                 received, total, ..
+             }| { format!("{what} stopped arriving at {received} of {total} bytes") };
+        match self.reached {
+            Reached::Welcome {
+                level: Some(progress),
+                ..
+            } => stopped("the level", progress),
+            Reached::Welcome { .. } => "the handshake succeeded, but no welcome came".to_owned(),
+            Reached::Snapshots {
+                next: Some(progress),
+                ..
+            } => stopped("the first snapshot", progress),
+            Reached::Snapshots { .. } => "no snapshot came".to_owned(),
+        }
     }
 }

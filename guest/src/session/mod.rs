@@ -203,7 +203,7 @@ impl<T: Transport> Session<T> {
             }
             TransportEvent::Message(channel, bytes) => {
                 if let Phase::Loading(loading) = &mut self.phase {
-                    loading.count_message(bytes.len())?;
+                    loading.count_message(channel, bytes.len())?;
                 }
                 guest.handle_message(now, channel, &bytes)?;
             }
@@ -250,7 +250,7 @@ impl<T: Transport> Session<T> {
             }
             Phase::WaitingToRetry { until } if now >= *until => self.connect(now),
             Phase::Loading(loading) => {
-                loading.note(now, self.transport.stats().reliable_bytes);
+                loading.note(now, guest, self.transport.stats().reliable_bytes);
                 if now >= loading.give_up_at() {
                     let error = ConnectionError::Lost(loading.cause_of_stall());
                     self.handle_failure(now, guest, error);

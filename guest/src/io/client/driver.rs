@@ -80,6 +80,20 @@ impl QuicTransport {
         }
     }
 
+    /// Sends what the session has flushed. It is a call of its own so that the guest, which a
+    /// window may be waiting to draw, need not be locked meanwhile.
+    pub fn send_packets(&self) {
+        let mut driver = lock(&self.0);
+        let (now, was_full) = (driver.clock.now(), driver.sockets.is_full());
+        driver.send(now);
+        // The task is woken only if this leaves it something to do sooner.
+        let due = driver.quic.poll_timeout();
+        let is_sooner = due.is_some_and(|due| driver.wakes_at.is_none_or(|planned| due < planned));
+        if is_sooner || (driver.sockets.is_full() && !was_full) {
+            driver.task.wake_by_ref();
+        }
+    }
+
     pub fn rebind(&self, socket: Socket) -> io::Result<()> {
         let mut driver = lock(&self.0);
         let remote = driver.quic.remote_address();
@@ -112,7 +126,6 @@ impl Transport for QuicTransport {
         // The task may have read the clock since the session did.
         let now = driver.clock.now();
         driver.quic.flush(now);
-        driver.send_for_session(now);
     }
 
     fn budget(&mut self, _: Duration, demand: Demand) -> Budget {
@@ -122,7 +135,9 @@ impl Transport for QuicTransport {
     }
 
     fn close(&mut self, _: Duration, reason: Goodbye) {
-        lock(&self.0).close(reason);
+        let mut driver = lock(&self.0);
+        let now = driver.clock.now();
+        driver.quic.close(now, reason);
     }
 
     fn is_closed(&self) -> bool {
@@ -136,8 +151,9 @@ impl Transport for QuicTransport {
 
 impl Drop for QuicTransport {
     fn drop(&mut self) {
+        self.close(Duration::ZERO, Goodbye::Left);
+        self.send_packets();
         let mut driver = lock(&self.0);
-        driver.close(Goodbye::Left);
         driver.is_dropped = true;
         driver.task.wake_by_ref();
     }
@@ -201,25 +217,8 @@ impl Driver {
         Poll::Ready(())
     }
 
-    fn close(&mut self, reason: Goodbye) {
-        let now = self.clock.now();
-        self.quic.close(now, reason);
-        self.send_for_session(now);
-    }
-
     fn send(&mut self, now: Duration) {
         self.sockets
             .send_all(|most, buffer| self.quic.poll_transmit(now, most, buffer));
-    }
-
-    /// Sends at once, and wakes the task only if that leaves it something to do sooner.
-    fn send_for_session(&mut self, now: Duration) {
-        let was_full = self.sockets.is_full();
-        self.send(now);
-        let is_sooner = |due| self.wakes_at.is_none_or(|planned| due < planned);
-        if self.quic.poll_timeout().is_some_and(is_sooner) || (self.sockets.is_full() && !was_full)
-        {
-            self.task.wake_by_ref();
-        }
     }
 }

@@ -8,7 +8,9 @@ use backswing_shared::{Game, Playout, Prediction};
 
 use crate::guest::Picture;
 use crate::session::summary;
-use crate::{Figures, Frame, Guest, GuestOptions, Readings, SendError, Summary, Traffic};
+use crate::{
+    Figures, Frame, Guest, GuestOptions, JoinProgress, Readings, SendError, Summary, Traffic,
+};
 
 /// Draws from a [`Client`](crate::Client), and changes its settings, from any thread.
 /// No call waits for the network.
@@ -48,6 +50,11 @@ impl<G: Game> GuestHandle<G> {
     /// Sends a reliable message to the game on the host, with the next step. See [`Guest::send`].
     pub fn send(&self, message: G::Message) -> Result<(), SendError> {
         self.lock().guest.send(message)
+    }
+
+    /// While a large level or first snapshot is on its way, how much of it has come.
+    pub fn join_progress(&self) -> Option<JoinProgress> {
+        self.lock().guest.join_progress()
     }
 
     /// The name that the host gave us.

@@ -140,6 +140,8 @@ impl<G: Game> Client<G> {
         let mut shared = self.handle.lock();
         self.session.send(now, &mut shared.guest);
         shared.traffic = self.session.traffic();
+        drop(shared);
+        self.session.transport().send_packets();
     }
 
     /// How the match ended, if it has. Until then, `context` is woken when there is more to do.
