@@ -248,6 +248,10 @@ fn draw_geometry(
         Shape::Ray { to } if decision.verdict != Verdict::Hit => {
             list.line(origin, Point::of(to), color)
         }
+        Shape::Ray3 { to, .. } => {
+            let end = decision.impact().unwrap_or(to);
+            list.line(origin, Point::of(end.ground()), color)
+        }
         Shape::Ray { .. } => {
             list.line(origin, decision.target_pos.map_or(origin, Point::of), color)
         }

@@ -9,6 +9,7 @@
 //! | Predict doors, platforms, arrows and kills | [`StepContext`], [`Ride`], [`Owned`], [`Effect`] |
 //! | Decide a hit, with lag compensation | [`Decision::nearest`], [`Shape`], [`Target`], [`View`] |
 //! | Make a world larger than a screen | [`Sight`], [`Floor`], [`World::set_level`], [`Transition`] |
+//! | Decide a shot in three dimensions | [`Decision::nearest_3d`], [`Solid`], [`Target3`], [`Pos3`] |
 //! | Invite a guest | [`Identity`], [`Invite`] |
 //! | Read a hit log | [`read_lines`], [`HitRecord`] |
 //! | Run it | The crates `backswing-host`, `backswing-guest` and `backswing-sim` |
@@ -27,6 +28,7 @@ mod invite;
 #[cfg(not(target_family = "wasm"))]
 mod io;
 mod opaque;
+mod pos3;
 mod prediction;
 #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 mod quic;
@@ -47,7 +49,7 @@ pub use game::{
 };
 pub use geometry::{Pos, Rect, UNITS_PER_PX};
 pub use heading::Heading;
-pub use hit::{Body, Decision, DecisionData, Shape, Target, Verdict};
+pub use hit::{Body, Decision, DecisionData, Shape, Solid, Target, Target3, Verdict};
 pub use interpolation::changes::{Move, Transition};
 pub use interpolation::snapshot::MAX_ENTITIES;
 pub use interpolation::view::View;
@@ -58,6 +60,7 @@ pub use io::{
     log_reader::{Lines, read_json, read_lines},
     socket::Socket,
 };
+pub use pos3::Pos3;
 #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
 pub use quic::identity::{Identity, IdentityError};
 pub use records::{CorrectionRecord, Drawn, FrameRecord, GameValue, HitRecord, Ruled, SeenRecord};

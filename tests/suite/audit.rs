@@ -19,7 +19,7 @@ const VERDICTS: [&str; 7] = [
 ];
 
 #[track_caller]
-fn balanced<G: Game>(sim: Sim<G>) -> (Run<G>, Audit) {
+pub fn balanced<G: Game>(sim: Sim<G>) -> (Run<G>, Audit) {
     let run = sim.run().unwrap();
     let audit = run.audit();
     assert!(audit.passed, "{audit}");
@@ -40,7 +40,7 @@ fn raid(cap: &str) -> Sim<Crypt> {
 }
 
 /// Changes one list of records at random, in one of four ways.
-struct Forger {
+pub struct Forger {
     dice: Dice,
     /// Where a record has its verdict and its other fields.
     verdict: &'static str,
@@ -48,7 +48,7 @@ struct Forger {
 }
 
 impl Forger {
-    fn new(verdict: &'static str, fields: &'static [&'static str]) -> Self {
+    pub fn new(verdict: &'static str, fields: &'static [&'static str]) -> Self {
         let dice = Dice::seed_from_u64(1);
         Self {
             dice,
@@ -58,7 +58,7 @@ impl Forger {
     }
 
     /// Makes `count` forgeries of those `records` that are `fair`. Each must fail the audit.
-    fn try_on<G: Game, T: Clone + Serialize + DeserializeOwned>(
+    pub fn try_on<G: Game, T: Clone + Serialize + DeserializeOwned>(
         &mut self,
         run: &mut Run<G>,
         records: impl Fn(&mut Run<G>) -> &mut Vec<T>,

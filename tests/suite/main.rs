@@ -39,6 +39,7 @@ mod recipes;
 mod released;
 mod samples;
 mod server;
+mod solids;
 mod stamps;
 mod tag;
 mod threads;

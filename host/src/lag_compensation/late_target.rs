@@ -119,9 +119,8 @@ impl<G: Game> Held<G> {
             } else {
                 // The game reports only what it hits, so its own geometry must say by how much it missed.
                 let drawn = self.judgement.view.get(self.target);
-                let by = truth.pos - drawn.map_or(truth.pos, |drawn| drawn.pos);
-                record.decision.target_pos = record.decision.target_pos.map(|drawn| drawn + by);
-                record.decision = record.decision.judged_again();
+                let drawn = drawn.map_or(truth, |drawn| Transform::of(&drawn));
+                record.decision = record.decision.with_target_moved(drawn, truth);
             }
         }
         record.ruled = Ruled::Wait;

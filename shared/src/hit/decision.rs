@@ -13,8 +13,8 @@ use crate::{Body, DecisionData, Id, Move, Pos, Rect, Shape, Target};
 
 /// One attack or threat, decided.
 ///
-/// Make one with [`Decision::nearest`] or [`Decision::all`]. It holds enough to be judged again with
-/// no game at hand, which is how a hit log is audited.
+/// Make one with [`Decision::nearest`], [`Decision::all`] or [`Decision::nearest_3d`]. It holds
+/// enough to be judged again with no game at hand, which is how a hit log is audited.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub struct Decision {
@@ -39,7 +39,8 @@ pub struct Decision {
     pub radius: Option<i32>,
     /// The region that was tested.
     pub shape: Shape,
-    /// The cover that cut the ray, or stood between the origin and the target.
+    /// The cover that cut the ray, or stood between the origin and the target. A
+    /// [ray in space](Shape::Ray3) holds its own.
     pub cover: Vec<Rect>,
     /// Which of the target's hitboxes it was.
     #[serde(default)]
@@ -66,7 +67,7 @@ impl Decision {
     ) -> Self {
         let test = HitTest {
             origin,
-            shape,
+            shape: shape.flattened(),
             cover,
         };
         let results = candidates.into_iter().map(|target| test.try_on(target));
@@ -86,7 +87,7 @@ impl Decision {
         let kind = kind.into();
         let test = HitTest {
             origin,
-            shape,
+            shape: shape.flattened(),
             cover,
         };
         let mut results: Vec<_> = candidates
@@ -155,6 +156,9 @@ impl Decision {
     /// What this decision's own geometry gives when it is tested afresh.
     #[must_use]
     pub fn judged_again(&self) -> Self {
+        if let Some(again) = self.cast_again() {
+            return again;
+        }
         let target = match (self.target, self.target_pos, self.radius) {
             (Some(id), Some(pos), Some(radius)) => Some(Target {
                 id,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::convex::{Convex, distance_to_line};
 use crate::geometry::px;
-use crate::{Pos, Rect};
+use crate::{Pos, Pos3, Rect, Solid};
 
 /// A region that starts from a decision's origin. A target touches it or doesn't.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,9 +52,29 @@ pub enum Shape {
         /// Where it is in the world.
         area: Rect,
     },
+    /// A straight line in space, which [`Decision::nearest_3d`](crate::Decision::nearest_3d) makes.
+    /// Whatever is flat takes it as seen from above.
+    #[non_exhaustive]
+    Ray3 {
+        /// How far above the origin it starts, in units.
+        #[serde(with = "px", rename = "height_px")]
+        height: i32,
+        /// Where it ends if nothing stops it.
+        to: Pos3,
+        /// The first cover that it enters.
+        cover: Option<Solid>,
+    },
 }
 
 impl Shape {
+    /// How far above the decision's origin it starts, in units. Zero, if it is flat.
+    pub fn height(&self) -> i32 {
+        match *self {
+            Self::Ray3 { height, .. } => height,
+            _ => 0,
+        }
+    }
+
     /// How far `point` lies outside the shape, in units. It is negative inside.
     pub fn distance(&self, origin: Pos, point: Pos) -> i32 {
         let offset = point - origin;
@@ -69,6 +89,7 @@ impl Shape {
                 }
             }
             Self::Ray { to } => distance_to_line(to - origin, offset),
+            Self::Ray3 { to, .. } => distance_to_line(to.ground() - origin, offset),
             Self::Sweep {
                 origin_before,
                 target_before,
@@ -94,6 +115,7 @@ impl Shape {
                 to_edges.min(self.distance(origin, core.nearest(origin)))
             }
             Self::Ray { to } => line_to(to),
+            Self::Ray3 { to, .. } => line_to(to.ground()),
             Self::Sweep {
                 origin_before,
                 target_before,
@@ -103,10 +125,19 @@ impl Shape {
         }
     }
 
+    /// As seen from above.
+    pub(super) fn flattened(self) -> Self {
+        match self {
+            Self::Ray3 { to, .. } => Self::Ray { to: to.ground() },
+            flat => flat,
+        }
+    }
+
     /// The far end of a shape that cover can stop.
     pub(super) fn line_end(&self) -> Option<Pos> {
         match *self {
             Self::Ray { to } | Self::Capsule { to, .. } => Some(to),
+            Self::Ray3 { to, .. } => Some(to.ground()),
             Self::Circle { .. } | Self::Arc { .. } | Self::Sweep { .. } | Self::Box { .. } => None,
         }
     }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::convex::Convex;
-use crate::{Id, Pos, Rect, Shape};
+use crate::geometry::px;
+use crate::{Heading, Id, Pos, Pos3, Rect, Shape};
 
 /// A hitbox: a circle, a box or a capsule that might be hit. An entity can have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub struct Target {
 }
 
 /// The form of a hitbox, around its centre.
+///
+/// Those with a height come of a [`Target3`](crate::Target3). A flat shape takes them as circles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -40,6 +43,45 @@ pub enum Body {
         /// From the centre to one end of the line.
         half: Pos,
     },
+    /// A [sphere](crate::Solid::Sphere).
+    #[non_exhaustive]
+    Sphere {
+        /// Of its centre, in units.
+        #[serde(with = "px", rename = "height_px")]
+        height: i32,
+    },
+    /// A [capsule in space](crate::Solid::Capsule).
+    #[non_exhaustive]
+    Capsule3 {
+        /// Of its centre, in units.
+        #[serde(with = "px", rename = "height_px")]
+        height: i32,
+        /// From the centre to one end of the line.
+        half: Pos3,
+    },
+    /// A [box in space](crate::Solid::Box).
+    #[non_exhaustive]
+    Box3 {
+        /// Of its centre, in units.
+        #[serde(with = "px", rename = "height_px")]
+        height: i32,
+        /// From the centre to a corner, before it is turned.
+        half: Pos3,
+        /// The way that its own x axis points.
+        heading: Heading,
+    },
+}
+
+impl Body {
+    /// The height of its centre, in units. Zero, if it is flat.
+    pub fn height(&self) -> i32 {
+        match *self {
+            Self::Circle | Self::Box { .. } | Self::Capsule { .. } => 0,
+            Self::Sphere { height } | Self::Capsule3 { height, .. } | Self::Box3 { height, .. } => {
+                height
+            }
+        }
+    }
 }
 
 impl Target {
@@ -94,7 +136,9 @@ impl Target {
     /// What is left of it without its radius.
     fn core(&self) -> Convex {
         match self.body {
-            Body::Circle => Convex::point(self.pos),
+            Body::Circle | Body::Sphere { .. } | Body::Capsule3 { .. } | Body::Box3 { .. } => {
+                Convex::point(self.pos)
+            }
             Body::Box { half } => Convex::rect(Rect::new(self.pos - half, self.pos + half)),
             Body::Capsule { half } => Convex::line(self.pos - half, self.pos + half),
         }
@@ -117,7 +161,7 @@ mod tests {
             Body::Capsule { half } => shares()
                 .map(|share| half.scaled(share.into(), 40))
                 .collect(),
-            Body::Circle => vec![Pos::ZERO],
+            _ => vec![Pos::ZERO],
         };
         let distances = points
             .iter()

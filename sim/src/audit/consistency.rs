@@ -1,6 +1,6 @@
 //! Whether one record follows from its own numbers.
 
-use backswing_shared::{HitRecord, Ruled, SeenRecord, Span, UNITS_PER_PX, Verdict};
+use backswing_shared::{HitRecord, Ruled, SeenRecord, Shape, Span, UNITS_PER_PX, Verdict};
 
 /// Says what doesn't follow in a line of the hit log.
 pub(super) fn check_line(record: &HitRecord) -> Result<(), String> {
@@ -39,6 +39,14 @@ fn check_geometry(record: &HitRecord) -> Result<(), String> {
     }
     if logged.target != again.target {
         return Err("the log names a target, and doesn't say where it was".to_owned());
+    }
+    if matches!(logged.shape, Shape::Ray3 { .. }) {
+        if logged.shape != again.shape || !logged.cover.is_empty() {
+            return Err("the log names cover that its ray doesn't enter".to_owned());
+        }
+        if logged.radius != again.radius {
+            return Err("the log has a radius that its hitbox can't have".to_owned());
+        }
     }
     let follows = match logged.verdict {
         Verdict::Gone => again.verdict == Verdict::Hit,

@@ -1,6 +1,6 @@
 //! Why a line of the hit log is not what its guest saw.
 
-use backswing_shared::{Denial, HitRecord, Ruled, SeenRecord, Span, Step, Verdict};
+use backswing_shared::{Body, Denial, HitRecord, Pos3, Ruled, SeenRecord, Span, Step, Verdict};
 
 use super::{Explainer, in_words, same_thing_struck};
 use crate::audit::consistency::px;
@@ -140,7 +140,12 @@ impl Explainer<'_> {
             return String::new();
         }
         if let Some(moved) = target_moved(record, seen) {
-            return format!(": the target had moved {}", px(Some(moved)));
+            let turn = if target_turned(record, seen) {
+                ", and turned"
+            } else {
+                ""
+            };
+            return format!(": the target had moved {}{turn}", px(Some(moved)));
         }
         // No line says that a hit was a kill. But no later picture has a target that is dead.
         if let Some(target) = seen.target
@@ -183,7 +188,16 @@ impl Explainer<'_> {
             )));
         }
 
-        let off = on_that_step.map_or(0, |seen| seen.origin.distance(decision.origin));
+        if on_that_step.is_some_and(|seen| target_turned(record, seen)) {
+            return earlier_hit.unwrap_or(Explanation::fault(
+                "it wasn't clamped, yet the host had the target turned from how it was drawn",
+            ));
+        }
+
+        let start = Pos3::above(decision.origin, decision.shape.height());
+        let off = on_that_step.map_or(0, |seen| {
+            Pos3::above(seen.origin, seen.shape.height()).distance(start)
+        });
         if let Some(mut doubt) = self.doubts.about(step) {
             if off > 0 {
                 doubt.words += &format!(": the host had the player {} away", px(Some(off)));
@@ -223,5 +237,17 @@ fn target_moved(record: &HitRecord, seen: &SeenRecord) -> Option<i32> {
     if (seen.target, seen.part) != (decision.target, decision.part) {
         return None;
     }
-    Some(seen.target_pos?.distance(decision.target_pos?))
+    let drawn = Pos3::above(seen.target_pos?, seen.body.height());
+    Some(drawn.distance(Pos3::above(decision.target_pos?, decision.body.height())))
+}
+
+/// Whether both name the same hitbox in space, at two angles.
+fn target_turned(record: &HitRecord, seen: &SeenRecord) -> bool {
+    let decision = &record.decision;
+    let is_turned = match (seen.body, decision.body) {
+        (Body::Box3 { heading: drawn, .. }, Body::Box3 { heading, .. }) => drawn != heading,
+        (Body::Capsule3 { half: drawn, .. }, Body::Capsule3 { half, .. }) => drawn != half,
+        _ => false,
+    };
+    is_turned && (seen.target, seen.part) == (decision.target, decision.part)
 }
