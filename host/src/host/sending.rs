@@ -13,6 +13,10 @@ use crate::snapshots::delta_cache::DeltaCache;
 
 impl<G: Game> Host<G> {
     /// Takes each connection's budget from a transport that measures its paths. Call it before each tick.
+    #[cfg_attr(
+        all(target_family = "wasm", not(feature = "quic")),
+        expect(dead_code, reason = "only `quic/` calls it")
+    )]
     pub(crate) fn update_budgets(
         &mut self,
         now: Duration,
@@ -28,6 +32,10 @@ impl<G: Game> Host<G> {
     }
 
     /// Gives the transport all that the game has sent, because there will be no more ticks.
+    #[cfg_attr(
+        all(target_family = "wasm", not(feature = "quic")),
+        expect(dead_code, reason = "only `quic/` calls it")
+    )]
     pub(crate) fn send_the_rest(&mut self) {
         self.send_news(self.tick());
         for (&peer, queue) in &mut self.out.queues {
