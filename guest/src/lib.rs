@@ -16,6 +16,7 @@ mod input_sender;
 mod interpolation;
 #[cfg(not(target_family = "wasm"))]
 mod io;
+mod levels;
 mod options;
 mod outbox;
 mod pieces;

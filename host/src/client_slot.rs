@@ -2,13 +2,15 @@
 
 use backswing_shared::internal::interpolation::KEPT_TICKS;
 use backswing_shared::internal::rate_limit::TokenBucket;
-use backswing_shared::internal::rules::PendingHits;
+use backswing_shared::internal::rules::{HostAccess, PendingHits, Survey};
 use backswing_shared::internal::test_switches::Technique;
 use backswing_shared::internal::wire::{
     InputPacket, MAX_NEWS_AT_ONCE, MAX_NEWS_PER_SECOND, Malformed, Settlement, SnapshotHead,
     StampedInput, ToGuest, Trouble,
 };
-use backswing_shared::{Channel, Game, HostTime, Id, Span, Step, Tick, World};
+use backswing_shared::{
+    Channel, Game, HostTime, Id, Span, Step, TICKS_PER_SECOND, Tick, Viewer, World,
+};
 
 use crate::events::{Happening, Peer};
 use crate::input_buffer::InputBuffer;
@@ -17,11 +19,13 @@ use crate::lag_compensation::late_target::{Held, Trail};
 use crate::lag_compensation::rewind::{CheckedStep, Judgement, Limits, Rewind};
 use crate::lag_compensation::stamp_check::StampCheck;
 use crate::lag_compensation::timeline::{Advanced, Played, Timeline};
+use crate::levels::GuestLevels;
 use crate::options::HostOptions;
 use crate::outbox::Outbox;
 use crate::pacer::{Pacer, Pose};
 use crate::probe::Probe;
 use crate::sessions::Session;
+use crate::snapshots::interest::Interest;
 use crate::snapshots::sender::SnapshotSender;
 
 /// A guest sends 60 messages a second, and ten seconds' worth can arrive at once after a stall.
@@ -34,9 +38,15 @@ const BYTE_BURST: i64 = 1_000_000;
 /// A guest is told that the cap is clamping its steps, or has stopped, after this many in a row.
 const CLAMPING_STEPS: u32 = 30;
 
+/// A guest's own history has every tick of this many, which cover the longest rewind.
+const REWOUND_TICKS: u32 = TICKS_PER_SECOND + 2;
+
 pub(crate) struct ClientSlot<G: Game> {
     pub session: Session,
     pub snapshots: SnapshotSender,
+    /// What it sees, unless every guest sees everything.
+    pub interest: Option<Interest<G::Look>>,
+    pub levels: GuestLevels<G::Level>,
     pub hits: PendingHits,
     /// For the game's events and messages to it.
     pub news: TokenBucket,
@@ -45,6 +55,8 @@ pub(crate) struct ClientSlot<G: Game> {
     first_step: Step,
     inputs: InputBuffer<G::Input>,
     stamps: StampCheck,
+    /// The oldest snapshot in its last stamp. No later stamp has an older one.
+    oldest_stamped: Tick,
     timeline: Timeline<G>,
     pacer: Pacer<G::Look>,
     /// The steps that asked for an answer, until all their rulings have gone.
@@ -64,6 +76,7 @@ impl<G: Game> ClientSlot<G> {
     pub fn new(
         session: Session,
         player: &G::Player,
+        levels: GuestLevels<G::Level>,
         first_step: Step,
         options: &HostOptions,
         now: HostTime,
@@ -75,12 +88,15 @@ impl<G: Game> ClientSlot<G> {
                 options.techniques.has(Technique::RateControl),
                 now,
             ),
+            interest: None,
+            levels,
             hits: PendingHits::default(),
             news: TokenBucket::new(MAX_NEWS_PER_SECOND, MAX_NEWS_AT_ONCE),
             leaving_at: None,
             first_step,
             inputs: InputBuffer::new(first_step, session.budget_full_at.since(Tick::at(now))),
             stamps: StampCheck::new(),
+            oldest_stamped: Tick(0),
             timeline: Timeline::new(now),
             pacer: Pacer::new(Pose::of::<G>(session.id, player)),
             unsettled: Vec::new(),
@@ -101,6 +117,54 @@ impl<G: Game> ClientSlot<G> {
 
     pub fn trail(&self) -> &Trail {
         &self.timeline.trail
+    }
+
+    /// The snapshots that this guest's steps are played in: its own, or the `shared` ones.
+    pub fn history<'a>(&'a self, shared: &'a History<G::Look>) -> &'a History<G::Look> {
+        self.interest
+            .as_ref()
+            .map_or(shared, |interest| &interest.history)
+    }
+
+    /// Whether an entity is in this guest's sight.
+    pub fn sees(&self, id: Id) -> bool {
+        self.interest
+            .as_ref()
+            .is_none_or(|interest| interest.history.present().is_alive(id))
+    }
+
+    /// From now on it has snapshots of its own.
+    pub fn begin_interest(&mut self, shared: &History<G::Look>) {
+        if self.interest.is_none() {
+            let history = match self.snapshots.sent_count() {
+                0 => History::new().branch(),
+                _ => shared.branch(),
+            };
+            self.interest = Some(Interest::new(history));
+        }
+    }
+
+    /// Takes its own snapshot of this tick.
+    pub fn take_snapshot(&mut self, game: &G, world: &World<G>, survey: &Survey<G::Look>) {
+        let id = self.id();
+        let (Some(interest), Some(player)) = (&mut self.interest, world.player(id)) else {
+            return;
+        };
+        let last = interest.history.present().clone();
+        let mut viewer = Viewer::new(world, id, player);
+        viewer.last_picture = Some(&last);
+        interest.look(game, &viewer);
+        for (floor, _) in interest.regions() {
+            self.levels.need(floor);
+        }
+        let levels = self.levels.update(world, &G::show(id, player));
+        let snapshot = interest.next_snapshot(game, &viewer, survey, levels);
+        interest.history.push(snapshot);
+
+        let oldest_named = self.oldest_stamped.min(self.snapshots.oldest_baseline());
+        let is_needed = |tick| tick >= oldest_named && self.snapshots.was_sent(tick);
+        let oldest_rewound = Tick(world.tick().0.saturating_sub(REWOUND_TICKS));
+        interest.history.forget_before(oldest_rewound, is_needed);
     }
 
     pub fn limits(&self, options: &HostOptions) -> Limits {
@@ -181,7 +245,7 @@ impl<G: Game> ClientSlot<G> {
         options: &HostOptions,
         step: &CheckedStep<G::Input>,
     ) -> Option<Played<G>> {
-        let (timeline, rewind, player) = self.rewind(world, history, options)?;
+        let (timeline, rewind, player) = self.rewind(world, history, options, Some(step))?;
         Some(timeline.play(&rewind, options, step, player))
     }
 
@@ -225,7 +289,7 @@ impl<G: Game> ClientSlot<G> {
         options: &HostOptions,
     ) -> Option<Advanced<G>> {
         let next = self.inputs.next();
-        let (timeline, rewind, player) = self.rewind(world, history, options)?;
+        let (timeline, rewind, player) = self.rewind(world, history, options, None)?;
         timeline.advance_owned(&rewind, next, player)
     }
 
@@ -235,9 +299,9 @@ impl<G: Game> ClientSlot<G> {
         world: &World<G>,
         history: &History<G::Look>,
         options: &HostOptions,
-    ) -> Vec<Judgement<G::Look>> {
+    ) -> Vec<Judgement<G>> {
         let next = self.inputs.next();
-        match self.rewind(world, history, options) {
+        match self.rewind(world, history, options, None) {
             Some((timeline, rewind, player)) => {
                 timeline.threats_while_silent(&rewind, next, player)
             }
@@ -251,9 +315,9 @@ impl<G: Game> ClientSlot<G> {
         world: &World<G>,
         history: &History<G::Look>,
         options: &HostOptions,
-    ) -> Vec<Judgement<G::Look>> {
+    ) -> Vec<Judgement<G>> {
         let next = self.inputs.next();
-        match self.rewind(world, history, options) {
+        match self.rewind(world, history, options, None) {
             Some((timeline, rewind, player)) => timeline.threats_at_present(&rewind, next, player),
             None => Vec::new(),
         }
@@ -397,11 +461,30 @@ impl<G: Game> ClientSlot<G> {
     fn rewind<'a>(
         &'a mut self,
         world: &'a World<G>,
-        history: &'a History<G::Look>,
+        shared: &'a History<G::Look>,
         options: &HostOptions,
+        step: Option<&CheckedStep<G::Input>>,
     ) -> Option<(&'a mut Timeline<G>, Rewind<'a, G>, &'a G::Player)> {
         let id = self.id();
+        let player = world.player(id)?;
+        let shown = G::show(id, player);
         let limits = self.limits(options);
+        let history = self
+            .interest
+            .as_ref()
+            .map_or(shared, |interest| &interest.history);
+        if let Some(Ok(stamp)) = step.map(|step| &step.stamp) {
+            self.oldest_stamped = stamp.ticks().min().unwrap_or_default();
+        }
+        let mut level = Some(world.level());
+        if world.has_set_levels() {
+            self.levels.withdraw_replaced(world, &shown);
+            let stamp =
+                step.and_then(|step| step.stamp_since(world.tick().time() - limits.movement));
+            let snapshot = stamp.and_then(|stamp| history.get(stamp.tick_in_force()));
+            let list = &snapshot.unwrap_or(history.present()).levels;
+            level = self.levels.for_step(world, list, shown.floor);
+        }
         let rewind = Rewind {
             world,
             history,
@@ -409,8 +492,11 @@ impl<G: Game> ClientSlot<G> {
             id,
             name: &self.session.name,
             limits,
+            floor: shown.floor,
+            level: level.unwrap_or(world.level()),
+            is_loading: level.is_none(),
         };
-        Some((&mut self.timeline, rewind, world.player(id)?))
+        Some((&mut self.timeline, rewind, player))
     }
 
     fn notice(&mut self, tick: Tick, what: Happening, out: &mut Outbox) {

@@ -62,8 +62,8 @@ pub enum NotSent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorldTooLarge {
-    /// Too many entities, counting those removed in the last half second.
-    #[error("the world has {0} entities, and a snapshot holds {max}", max = backswing_shared::MAX_ENTITIES)]
+    /// A guest that has no [sight](backswing_shared::Game::sight) would see too many entities.
+    #[error("the world has {0} entities, and a snapshot holds {max}; give each player a sight", max = backswing_shared::MAX_ENTITIES)]
     Entities(usize),
     /// Too many bytes.
     #[error(

@@ -6,6 +6,7 @@
 //! | A tokio program | [`Server`] |
 //! | Another transport | [`Host`], which does no I/O |
 
+mod audience;
 mod client_slot;
 mod events;
 mod host;
@@ -13,6 +14,7 @@ mod input_buffer;
 #[cfg(not(target_family = "wasm"))]
 mod io;
 mod lag_compensation;
+mod levels;
 mod options;
 mod outbox;
 mod pacer;

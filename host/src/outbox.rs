@@ -44,7 +44,7 @@ impl Outbox {
         let bytes = pack(message);
         let (what, limit) = match message {
             ToGuest::Welcome(_) => ("a welcome", MAX_BULK_BYTES),
-            ToGuest::Event(..) => ("an event", MAX_MESSAGE_DOWN),
+            ToGuest::Event(..) | ToGuest::EventOn(..) => ("an event", MAX_MESSAGE_DOWN),
             ToGuest::Ruling(_) => ("a decision", MAX_MESSAGE_DOWN),
             _ => ("a message", MAX_MESSAGE_DOWN),
         };

@@ -30,7 +30,6 @@ pub(crate) enum Lane {
     Verdicts,
     Events,
     Messages,
-    #[allow(dead_code, reason = "for changes of level")]
     Levels,
     /// It overtakes nothing, and nothing overtakes it.
     Barrier,
@@ -40,7 +39,8 @@ impl Lane {
     pub fn of<G: Game>(message: &ToGuest<G>) -> Self {
         match message {
             ToGuest::Welcome(_) | ToGuest::Farewell(_) | ToGuest::Dismissed(_) => Self::Barrier,
-            ToGuest::Event(..) => Self::Events,
+            ToGuest::Event(..) | ToGuest::EventOn(..) => Self::Events,
+            ToGuest::Level(..) | ToGuest::ForgetLevel(_) => Self::Levels,
             ToGuest::Game(_) => Self::Messages,
             _ => Self::Verdicts,
         }

@@ -17,8 +17,9 @@ use rand::{RngExt, SeedableRng};
 use crate::crypt::session::Order;
 use crate::crypt::{Notes, crypt, one_of_everything, rummage};
 use crate::fight::*;
+use crate::tower::{Tower, busy_tower, roam};
 
-const QUICK_BATCH: &str = "0..40";
+const QUICK_BATCH: &str = "0..45";
 
 fn pick<T: std::str::FromStr<Err: std::fmt::Debug>>(dice: &mut Dice, choices: &str) -> T {
     let choices: Vec<_> = choices.split(' ').collect();
@@ -71,6 +72,19 @@ struct Seen {
 
 fn check(seed: u64) {
     let dice = &mut Dice::seed_from_u64(seed);
+    if seed % 5 == 4 {
+        println!("seed {seed}, in the tower");
+        let mut tower = Tower::new(busy_tower);
+        tower.sight = dice.random_ratio(3, 4).then_some(120);
+        (tower.sees_next_floors, tower.has_fog) = (dice.random(), dice.random());
+        play(
+            dice,
+            Sim::new(tower).seed(seed),
+            |_, _| roam,
+            |guest, _| guest,
+        );
+        return;
+    }
     let scene: String = pick(dice, "waves waves dummy swarm:12 dodge duel crypt crypt");
     println!("seed {seed}, on {scene}");
     if scene == "crypt" {

@@ -175,7 +175,17 @@ impl<G: Game> Guest<G> {
                     return Err(Malformed("more names than a world can hold"));
                 }
             }
-            (ToGuest::Event(tick, event), Some(replica)) => replica.push_event(tick, event, size),
+            (ToGuest::Event(tick, event), Some(replica)) => {
+                replica.push_event(tick, None, event, size)
+            }
+            (ToGuest::EventOn(tick, floor, event), Some(replica)) => {
+                replica.push_event(tick, Some(floor), event, size)
+            }
+            (ToGuest::Level(number, level), Some(replica)) => {
+                replica.levels.insert(number, level)?;
+                self.tell(&ToHost::HasLevel(number));
+            }
+            (ToGuest::ForgetLevel(number), Some(replica)) => replica.levels.forget(number),
             (ToGuest::Clamping(is_clamped), Some(replica)) => replica.is_clamped = is_clamped,
             (ToGuest::Ruling(ruling), Some(&mut Replica { id, .. })) => {
                 if let Some(ruling) = self.out.open_attacks.hold(as_told(ruling), size) {

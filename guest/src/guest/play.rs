@@ -1,8 +1,11 @@
 //! A guest in play on one connection: the parts, and how a snapshot, a frame and a step pass through them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use backswing_shared::internal::interpolation::{SpeedLimit, Stamp, Transform, view_of_stamp};
+use backswing_shared::internal::interpolation::{
+    SpeedLimit, Stamp, Transform, view_of_stamp, view_on_floor,
+};
 use backswing_shared::internal::test_switches::Technique;
 use backswing_shared::internal::wire::{SnapshotHead, StampedInput, Trouble};
 use backswing_shared::{
@@ -51,6 +54,8 @@ pub(crate) struct Play<G: Game> {
     watched_at: Option<Span>,
     /// The events that steps' own frames have reached since then.
     missed: VecDeque<G::Event>,
+    /// Whether the log has yet to be told which level this connection began in.
+    must_log_level: bool,
     /// From the newest snapshot.
     last_number: u16,
     trouble: Trouble,
@@ -90,6 +95,7 @@ impl<G: Game> Play<G> {
             speed: SpeedLimit::for_guest(),
             watched_at: None,
             missed: VecDeque::new(),
+            must_log_level: true,
             last_number: first.head.number.wrapping_sub(1),
             trouble: Trouble::default(),
             buffer,
@@ -251,6 +257,9 @@ impl<G: Game> Play<G> {
 
     fn reconcile(&mut self, now: Span, snapshot: Whole<G::Player>, out: &mut Outbox<G::Message>) {
         let Whole { tick, head, .. } = snapshot;
+        if let Some(newest) = self.replica.snapshots.get(tick) {
+            self.replica.levels.newest = newest.levels.clone();
+        }
         let sent = head.number.wrapping_sub(self.last_number) % SnapshotHead::<()>::NUMBERS;
         self.last_number = head.number;
         out.figures.snapshots_sent += u64::from(sent);
@@ -322,12 +331,15 @@ impl<G: Game> Play<G> {
 
         let mut frame = self.frame(now, view.clone());
         self.screen.show(Picture { stamp, view });
-        frame.events = self.replica.take_events(time);
+        frame.events = self.replica.take_events(time, frame.me.floor);
+        let is_new_level = !Arc::ptr_eq(&frame.level, &self.replica.last_level);
+        self.replica.last_level = frame.level.clone();
         out.figures.count_frame(&frame);
         if self.options.record_frames {
             let mut record = frame.record(now);
             record.target = self.buffer.target(now);
-            if out.figures.frames == 1 {
+            if is_new_level || self.must_log_level {
+                self.must_log_level = false;
                 record.level = GameValue::of(&*frame.level);
             }
             out.events.push_back(GuestEvent::Drew(record));
@@ -336,7 +348,7 @@ impl<G: Game> Play<G> {
     }
 
     /// Everyone else as in `view`, with all that we predict of ourselves as it is now.
-    fn frame(&self, now: Span, mut view: View<G::Look>) -> Frame<G> {
+    fn frame(&self, now: Span, view: View<G::Look>) -> Frame<G> {
         let is_predicted = self.options.prediction != Prediction::Off;
         let player = if is_predicted {
             self.predictor.predicted()
@@ -344,8 +356,11 @@ impl<G: Game> Play<G> {
             self.predictor.confirmed()
         };
         let mut pose = Pose::of::<G>(self.replica.id, player);
+        let mut view = view_on_floor(view, pose.me.floor);
+        let held = self.replica.levels.of_view(&view);
+        let level = held.unwrap_or(&self.replica.last_level);
         if is_predicted {
-            view = self.predictor.with_hits(&self.replica.level, view);
+            view = self.predictor.with_hits(level, view);
             self.presenter
                 .place_between_steps(&mut pose, now, self.steps.progress(now));
         }
@@ -356,8 +371,8 @@ impl<G: Game> Play<G> {
             view,
             events: Vec::new(),
             player: player.clone(),
-            is_loading: false,
-            level: self.replica.level.clone(),
+            level: level.clone(),
+            is_loading: held.is_none(),
             names: self.replica.names.clone(),
             step: self.next_step(),
             newest: self.replica.snapshots.newest().time(),
@@ -368,7 +383,7 @@ impl<G: Game> Play<G> {
 
 fn with_rules<G: Game, T>(replica: &Replica<G>, predict: impl FnOnce(&Rules<G>) -> T) -> T {
     predict(&Rules {
-        level: &replica.level,
+        levels: &replica.levels,
         id: replica.id,
         threats_are_as_seen: replica.threats_are_as_seen(),
         waits_for: &|target| replica.waits_for(target),

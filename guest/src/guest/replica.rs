@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use backswing_shared::internal::wire::{MAX_NEWS_AT_ONCE, Welcome};
-use backswing_shared::{DodgeRule, Game, HostTime, Id, LateTarget, Tick, Tuning};
+use backswing_shared::{DodgeRule, Floor, Game, HostTime, Id, LateTarget, Tick, Tuning};
 
+use crate::levels::Levels;
 use crate::snapshots::Snapshots;
 
 /// How many of the game's events may wait for their moment, and their size on the wire. A host
@@ -16,24 +17,36 @@ const MAX_EVENT_BYTES: usize = 64 << 20;
 pub(crate) struct Replica<G: Game> {
     pub id: Id,
     pub tuning: Tuning,
-    pub level: Arc<G::Level>,
+    pub levels: Levels<G::Level>,
+    /// The one that was last drawn.
+    pub last_level: Arc<G::Level>,
     pub names: Arc<BTreeMap<Id, String>>,
     pub snapshots: Snapshots<G>,
     /// Whether the rewind cap is clamping all our steps.
     pub is_clamped: bool,
     dodge_rule: DodgeRule,
     late_target: LateTarget,
-    /// Waiting for the view to reach them, each with its size.
-    events: VecDeque<(Tick, G::Event, usize)>,
+    events: VecDeque<Waiting<G::Event>>,
     event_bytes: usize,
+}
+
+/// An event that is waiting for the view to reach it.
+struct Waiting<Event> {
+    tick: Tick,
+    /// The only floor to show it on.
+    floor: Option<Floor>,
+    event: Event,
+    bytes: usize,
 }
 
 impl<G: Game> Replica<G> {
     pub fn new(welcome: Welcome<G::Level>) -> Self {
+        let level = Arc::new(welcome.level);
         Self {
             id: welcome.id,
             tuning: welcome.tuning,
-            level: Arc::new(welcome.level),
+            levels: Levels::new(welcome.level_number, level.clone()),
+            last_level: level,
             names: Arc::default(),
             snapshots: Snapshots::new(),
             is_clamped: false,
@@ -54,30 +67,38 @@ impl<G: Game> Replica<G> {
         self.late_target == LateTarget::Wait && self.names.contains_key(&target)
     }
 
-    pub fn push_event(&mut self, tick: Tick, event: G::Event, bytes: usize) {
-        self.events.push_back((tick, event, bytes));
+    pub fn push_event(&mut self, tick: Tick, floor: Option<Floor>, event: G::Event, bytes: usize) {
+        self.events.push_back(Waiting {
+            tick,
+            floor,
+            event,
+            bytes,
+        });
         self.event_bytes += bytes;
         while self.events.len() > MAX_EVENTS_AHEAD || self.event_bytes > MAX_EVENT_BYTES {
             self.pop_event();
         }
     }
 
-    /// The events whose moment has come by `time`.
-    pub fn take_events(&mut self, time: HostTime) -> Vec<G::Event> {
+    /// The events whose moment has come by `time`, for a player on `floor`.
+    pub fn take_events(&mut self, time: HostTime, floor: Floor) -> Vec<G::Event> {
         let mut due = Vec::new();
         while self
             .events
             .front()
-            .is_some_and(|(tick, ..)| tick.time() <= time)
+            .is_some_and(|next| next.tick.time() <= time)
+            && let Some(next) = self.pop_event()
         {
-            due.extend(self.pop_event());
+            if next.floor.is_none_or(|only| only == floor) {
+                due.push(next.event);
+            }
         }
         due
     }
 
-    fn pop_event(&mut self) -> Option<G::Event> {
-        let (_, event, bytes) = self.events.pop_front()?;
-        self.event_bytes -= bytes;
-        Some(event)
+    fn pop_event(&mut self) -> Option<Waiting<G::Event>> {
+        let next = self.events.pop_front()?;
+        self.event_bytes -= next.bytes;
+        Some(next)
     }
 }

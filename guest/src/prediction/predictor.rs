@@ -10,15 +10,18 @@
 
 use std::collections::VecDeque;
 
+use backswing_shared::internal::interpolation::view_on_floor;
 use backswing_shared::internal::rules::{PendingHits, StepPlay};
 use backswing_shared::{Decision, Game, HostTime, Id, Judged, Moment, Step, Tick, View};
+
+use crate::levels::Levels;
 
 /// Unconfirmed steps are kept for longer than a connection can be silent.
 const MAX_UNCONFIRMED: usize = 15 * 60;
 
 /// What a guest needs to know of its match to predict in it.
 pub(crate) struct Rules<'a, G: Game> {
-    pub level: &'a G::Level,
+    pub levels: &'a Levels<G::Level>,
     pub id: Id,
     /// Whether the host will judge threats as this guest sees them.
     pub threats_are_as_seen: bool,
@@ -137,23 +140,26 @@ impl<G: Game> Predictor<G> {
         view: View<G::Look>,
         is_judged: bool,
     ) -> Outcome {
-        let view = self.with_hits(rules.level, view);
-        let play = StepPlay::<G> {
-            level: rules.level,
-            step: self.next_step(),
-            input: &input,
-            moves_in: &view,
-            judged_in: &view,
-            moves_owned: self.owned_until.is_none_or(|until| until < view.time()),
-        };
         let mut player = self.predicted().clone();
+        let mut view = view_on_floor(view, G::show(rules.id, &player).floor);
         let mut outcome = Outcome::default();
-        if view.is_paused() {
-            // The step is still sent, and does nothing on the host either.
-        } else if is_judged {
-            outcome = self.judge(rules, &play, &mut player);
-        } else {
-            play.advance(&mut player);
+        // In a pause, or with no level, the step is still sent, and does nothing on the host either.
+        if let Some(level) = rules.levels.of_view(&view) {
+            view = self.with_hits(level, view);
+            let play = StepPlay::<G> {
+                level,
+                id: rules.id,
+                step: self.next_step(),
+                input: &input,
+                moves_in: &view,
+                judged_in: &view,
+                moves_owned: self.owned_until.is_none_or(|until| until < view.time()),
+            };
+            match (view.is_paused(), is_judged) {
+                (true, _) => {}
+                (false, true) => outcome = self.judge(rules, &play, &mut player),
+                (false, false) => _ = play.advance(&mut player),
+            }
         }
         self.unconfirmed.push_back(Predicted {
             input,
@@ -165,17 +171,19 @@ impl<G: Game> Predictor<G> {
 
     /// Plays a step with all that follows from it, in the host's order.
     fn judge(&mut self, rules: &Rules<G>, play: &StepPlay<G>, player: &mut G::Player) -> Outcome {
-        let attacks = play.play(player).decisions;
+        let Some(attacks) = play.play(player) else {
+            return Outcome::default();
+        };
         let last_view = self
             .unconfirmed
             .back()
             .map(|last| &last.view)
             .or(self.base_view.as_ref());
         let before = Moment::new(self.predicted(), last_view.unwrap_or(play.judged_in));
-        let threats = G::judge_threats(rules.level, before, Moment::new(player, play.judged_in));
+        let threats = G::judge_threats(play.level, before, Moment::new(player, play.judged_in));
 
         let mut outcome = Outcome::default();
-        for decision in attacks {
+        for decision in attacks.decisions {
             let is_foreseeable = !decision.target.is_some_and(rules.waits_for);
             let removes_target =
                 is_foreseeable && self.react(rules, play, &decision, false, player);
@@ -204,7 +212,7 @@ impl<G: Game> Predictor<G> {
         threat: bool,
         player: &mut G::Player,
     ) -> bool {
-        let mut judged = Judged::<G>::new(rules.level, rules.id, decision);
+        let mut judged = Judged::<G>::new(play.level, rules.id, decision);
         judged.step = play.step;
         judged.input = Some(play.input);
         judged.threat = threat;
@@ -219,14 +227,14 @@ impl<G: Game> Predictor<G> {
         // An earlier decision of this very step may have removed it.
         let is_there = |predictor: &Self| {
             predictor
-                .with_hits(rules.level, play.judged_in.clone())
+                .with_hits(play.level, play.judged_in.clone())
                 .get(target)
                 .is_some()
         };
         let was_there = is_there(self);
         let has_effect = self
             .hits
-            .add::<G>(rules.level, play.step, play.judged_in, decision);
+            .add::<G>(play.level, play.step, play.judged_in, decision);
         self.has_consequences |= has_effect;
         has_effect && was_there && !is_there(self)
     }
@@ -243,6 +251,8 @@ impl<G: Game> Predictor<G> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::{Arc, LazyLock};
+
     use backswing_shared::{Entity, Pos, StepContext, World};
 
     use super::*;
@@ -275,19 +285,23 @@ mod tests {
         }
     }
 
-    const RULES: Rules<Corridor> = Rules {
-        level: &(),
-        id: Id(1),
-        threats_are_as_seen: true,
-        waits_for: &|_| false,
-    };
+    static LEVELS: LazyLock<Levels<()>> = LazyLock::new(|| Levels::new(0, Arc::new(())));
+
+    fn rules() -> Rules<'static, Corridor> {
+        Rules {
+            levels: &LEVELS,
+            id: Id(1),
+            threats_are_as_seen: true,
+            waits_for: &|_| false,
+        }
+    }
 
     /// Walks steps 10 to 14, each with a door at the given x.
     fn walk(doors: [i32; 5]) -> Predictor<Corridor> {
         let mut predictor = Predictor::new(0, Step(10));
         for x in doors {
             let door = Entity::new(Id(2), Pos::new(x, 0), ());
-            predictor.step(&RULES, 4, View::of(Tick(0), [door]));
+            predictor.step(&rules(), 4, View::of(Tick(0), [door]));
         }
         predictor
     }
@@ -299,7 +313,7 @@ mod tests {
         assert!(predictor.compare(Step(11), 4, None));
 
         assert!(!predictor.compare(Step(12), 3, None));
-        predictor.reconcile(&RULES);
+        predictor.reconcile(&rules());
         assert_eq!(*predictor.predicted(), 15);
     }
 
@@ -307,7 +321,7 @@ mod tests {
     fn each_step_is_replayed_in_its_own_picture() {
         let mut predictor = walk([6, 6, 6, 6, 99]);
         predictor.compare(Step(12), 3, None);
-        predictor.reconcile(&RULES);
+        predictor.reconcile(&rules());
         assert_eq!(*predictor.predicted(), 10);
     }
 }

@@ -134,6 +134,7 @@ impl<G: Game> Host<G> {
             ToHost::Hello(_) => return Err(Malformed("a second hello")),
             ToHost::Inputs(packet) => slot.handle_inputs(now, channel, &packet, &mut self.out)?,
             ToHost::Game(message) => self.game.receive(&mut self.world, slot.id(), message),
+            ToHost::HasLevel(number) => slot.levels.handle_arrived(number)?,
             ToHost::Leaving(end) => slot.leaving_at = Some(end),
             ToHost::HasKeyframe(tick) => slot.snapshots.handle_keyframe_arrived(now, tick)?,
         }

@@ -2,12 +2,15 @@
 
 use backswing_shared::internal::rules::HostAccess;
 use backswing_shared::internal::text::{clean_name, clean_reason};
-use backswing_shared::internal::wire::{Hello, ToGuest, Welcome};
+use backswing_shared::internal::wire::{
+    Hello, MAX_LEVEL_BYTES, ToGuest, Welcome, check_size, pack,
+};
 use backswing_shared::{Departure, Game, Goodbye, HostTime, JoinRequest, LeaveCause, Tick};
 
 use super::Host;
 use crate::client_slot::ClientSlot;
 use crate::events::{Happening, Peer, Transmit};
+use crate::levels::GuestLevels;
 use crate::sessions::Session;
 
 impl<G: Game> Host<G> {
@@ -20,7 +23,9 @@ impl<G: Game> Host<G> {
                 "it runs another game".to_owned(),
             );
         }
-        if let Err(error) = self.level_size {
+        if let Err(error) = self.level_size
+            && !self.world.has_set_levels()
+        {
             return self.turn_away(now, peer, &error.to_string());
         }
         // A guest often comes back before the host has noticed that it was gone.
@@ -47,6 +52,17 @@ impl<G: Game> Host<G> {
         };
 
         let (id, name) = (session.id, session.name.clone());
+        let shown = G::show(id, &player);
+        let level = self.world.numbered_level(shown.floor).clone();
+        if self.world.has_set_levels()
+            && let Err(error) = check_size("the level", pack(&*level.level).len(), MAX_LEVEL_BYTES)
+        {
+            self.world.insert_player(id, player);
+            self.game
+                .depart(&mut self.world, &Departure::new(id, LeaveCause::Kicked));
+            self.world.remove_player(id);
+            return self.turn_away(now, peer, &error.to_string());
+        }
         let what = if is_back {
             Happening::Rejoined { player: id }
         } else {
@@ -59,7 +75,8 @@ impl<G: Game> Host<G> {
             tuning: self.options.tuning,
             dodge_rule: self.options.dodge_rule,
             late_target: self.options.late_target,
-            level: G::Level::clone(self.world.level()),
+            level_number: level.number,
+            level: G::Level::clone(&level.level),
         };
         self.out.tell([peer], &ToGuest::<G>::Welcome(welcome));
         for other in self.slots.values() {
@@ -69,14 +86,25 @@ impl<G: Game> Host<G> {
             );
         }
         self.pending.remove(&peer);
+        let levels = GuestLevels::new(&shown, level, self.world.tick());
+        self.world.set_held_levels(id, levels.held());
         self.slots.insert(
             peer,
-            ClientSlot::new(session, &player, hello.first_step, &self.options, now),
+            ClientSlot::new(
+                session,
+                &player,
+                levels,
+                hello.first_step,
+                &self.options,
+                now,
+            ),
         );
         self.world.insert_player(id, player);
         if is_back {
             self.game.rejoin(&mut self.world, id);
         }
+        // Its steps can come before the next snapshot, and mustn't be judged among hidden things.
+        self.notice_hiding(&self.history.shown.clone());
         self.out.tell(
             self.slots.keys().copied(),
             &ToGuest::<G>::Roster(id, Some(name)),

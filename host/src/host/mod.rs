@@ -2,18 +2,17 @@
 
 mod connections;
 mod membership;
+mod pictures;
 mod sending;
 mod steps;
 mod tick;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use backswing_shared::internal::interpolation::Snapshot;
 use backswing_shared::internal::rate_limit::TokenBucket;
 use backswing_shared::internal::wire::{MAX_LEVEL_BYTES, check_size, pack};
-use backswing_shared::{Game, Goodbye, HostTime, Id, Tick, TooLarge, View, World};
+use backswing_shared::{Game, Goodbye, HostTime, Id, Tick, TooLarge, World};
 
 use crate::HostOptions;
 use crate::client_slot::ClientSlot;
@@ -39,7 +38,10 @@ pub struct Host<G: Game> {
     game: G,
     options: HostOptions,
     world: World<G>,
+    /// Of the whole world, for as long as every guest sees all of it.
     history: History<G::Look>,
+    /// Whether that has ended, so that each guest has a history of its own.
+    is_selective: bool,
     sessions: Sessions<G::Player>,
     /// Connections that have yet to say hello, and since when.
     pending: BTreeMap<Peer, HostTime>,
@@ -70,6 +72,7 @@ impl<G: Game> Host<G> {
             level_size,
             game,
             history: History::new(),
+            is_selective: false,
             sessions: Sessions::new(),
             pending: BTreeMap::new(),
             slots: BTreeMap::new(),
@@ -128,17 +131,6 @@ impl<G: Game> Host<G> {
         self.slots
             .values()
             .map(|slot| (slot.id(), slot.session.name.as_str()))
-    }
-
-    /// Everything as it was at a moment of the last five seconds, with players at the positions
-    /// that others are shown.
-    pub fn view_at(&self, time: HostTime) -> View<G::Look> {
-        self.history.view_at(None, time)
-    }
-
-    #[doc(hidden)]
-    pub fn present(&self) -> Arc<Snapshot<G::Look>> {
-        self.history.present().clone()
     }
 
     fn slot_of(&self, id: Id) -> Option<(Peer, &ClientSlot<G>)> {

@@ -9,7 +9,8 @@ use backswing_shared::{Channel, Game, Goodbye, HostTime, MAX_ENTITIES, Tick};
 
 use super::Host;
 use crate::events::{Peer, Transmit, WorldTooLarge};
-use crate::snapshots::delta_cache::DeltaCache;
+use crate::snapshots::delta_cache::{self, DeltaCache};
+use crate::snapshots::interest::Coded;
 
 impl<G: Game> Host<G> {
     /// Takes each connection's budget from a transport that measures its paths. Call it before each tick.
@@ -51,10 +52,6 @@ impl<G: Game> Host<G> {
         tick: Tick,
         now: HostTime,
     ) -> Result<(), WorldTooLarge> {
-        let entities = self.history.present().tracks.len();
-        if entities > MAX_ENTITIES {
-            return Err(WorldTooLarge::Entities(entities));
-        }
         let mut deltas = DeltaCache::default();
         let mut result = Ok(());
         for (&peer, slot) in &mut self.slots {
@@ -63,6 +60,11 @@ impl<G: Game> Host<G> {
             else {
                 continue;
             };
+            let count = slot.history(&self.history).present().tracks.len();
+            if count > MAX_ENTITIES {
+                result = Err(WorldTooLarge::Entities(count));
+                continue;
+            }
             let mut send = |channel, bytes| {
                 self.out
                     .transmits
@@ -73,10 +75,26 @@ impl<G: Game> Host<G> {
             if !slot.snapshots.is_due(now, tick, queue) {
                 continue;
             }
-            let entities = deltas.get(&self.history, slot.snapshots.baselines(tick));
+            let baselines = slot.snapshots.baselines(tick);
+            let entities = match &slot.interest {
+                Some(interest) => &delta_cache::encode(&interest.history, baselines),
+                None => deltas.get(&self.history, baselines),
+            };
             let snapshot = [&pack(&slot.head(player, tick)), entities].concat();
+            let coded = Coded {
+                tick,
+                base: baselines[0],
+                bytes: snapshot.len(),
+                budget: slot.snapshots.snapshot_budget(queue),
+            };
+            let can_shrink = slot
+                .interest
+                .as_mut()
+                .is_some_and(|interest| interest.handle_coded(&coded));
             if snapshot.len() > MAX_SNAPSHOT_BYTES {
-                result = Err(WorldTooLarge::Bytes(snapshot.len()));
+                if !can_shrink {
+                    result = Err(WorldTooLarge::Bytes(snapshot.len()));
+                }
                 continue;
             }
             slot.snapshots.send::<G>(now, tick, &snapshot, queue, send);

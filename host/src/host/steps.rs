@@ -69,7 +69,10 @@ impl<G: Game> Host<G> {
         for held in std::mem::take(&mut self.held) {
             let trail = self.slot_of(held.target()).map(|(_, slot)| slot.trail());
             if held.is_ready(now, trail) {
-                let (judgement, input) = held.release(&self.world, trail);
+                // The verdict would tell the attacker where a target has hidden since.
+                let attacker = self.slot_of(held.record().player);
+                let is_in_sight = attacker.is_none_or(|(_, slot)| slot.sees(held.target()));
+                let (judgement, input) = held.release(now, trail.filter(|_| is_in_sight));
                 due.push((judgement, Some(input)));
             } else {
                 self.held.push(held);
@@ -102,14 +105,14 @@ impl<G: Game> Host<G> {
         }
     }
 
-    fn carry_out(&mut self, judgement: Judgement<G::Look>, input: Option<&G::Input>) {
+    fn carry_out(&mut self, judgement: Judgement<G>, input: Option<&G::Input>) {
         let Judgement {
             mut record,
+            level,
             view,
             by_owned,
             ..
         } = judgement;
-        let level = self.world.level().clone();
         self.world.set_moment(record.judged);
 
         if record.ruled == Ruled::Wait && !by_owned {
@@ -127,8 +130,12 @@ impl<G: Game> Host<G> {
                 slot.hits
                     .add::<G>(&level, record.step, &view, &record.decision);
             }
-            if is_own || record.decision.target == Some(slot.id()) {
+            let is_target = record.decision.target == Some(slot.id());
+            // A ruling says where its attack came from.
+            if is_own || is_target && slot.sees(record.player) {
                 concerned.push(peer);
+            } else if is_target {
+                record.hidden_from_target = true;
             }
         }
         if record

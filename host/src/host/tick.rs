@@ -1,12 +1,14 @@
 //! One tick, in order: move the world, play the steps, take a snapshot, send.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use backswing_shared::internal::rules::{HostAccess, Outgoing};
+use backswing_shared::internal::rules::{Audience, HostAccess, Outgoing};
 use backswing_shared::internal::wire::ToGuest;
 use backswing_shared::{Game, HostTime, Tick};
 
 use super::Host;
+use crate::audience::{Telling, telling};
 use crate::events::{Happening, HostEvent, NotSent};
 
 /// A host that is this many ticks late runs them all. One that is later was paused, and skips
@@ -55,41 +57,43 @@ impl<G: Game> Host<G> {
         self.send_bulk(now);
     }
 
-    fn take_snapshot(&mut self, tick: Tick) {
-        let mut shown = Vec::with_capacity(self.slots.len());
-        for slot in self.slots.values_mut() {
-            if let Some(player) = self.world.player(slot.id()) {
-                shown.extend(
-                    slot.show(player, tick, &self.options, &mut self.out)
-                        .into_entities(),
-                );
-            }
-            slot.handle_snapshot(tick);
-        }
-        self.history.capture(&mut self.world, shown);
-    }
-
     pub(super) fn send_news(&mut self, tick: Tick) {
         let mut unsent = 0;
         for outgoing in self.world.take_outbox() {
-            let (to, message) = match outgoing {
-                Outgoing::Event(_, event) => (None, ToGuest::<G>::Event(tick, event)),
-                Outgoing::Message(to, message) => (to, ToGuest::Game(message)),
+            let audience = match &outgoing {
+                Outgoing::Event(audience, _) => audience,
+                Outgoing::Message(Some(to), _) => &Audience::Player(*to),
+                Outgoing::Message(None, _) => &Audience::All,
             };
-            let mut peers = Vec::new();
+            let mut told = BTreeMap::<_, Vec<_>>::new();
             let mut is_too_fast = false;
             for (&peer, slot) in &mut self.slots {
-                if to.is_some_and(|id| id != slot.id()) {
+                let Some(how) = telling(audience, slot, &self.history) else {
                     continue;
-                }
+                };
                 if slot.news.spend(tick.time(), 1) {
-                    peers.push(peer);
+                    told.entry(how).or_default().push(peer);
                 } else {
                     is_too_fast = true;
                 }
             }
             unsent += usize::from(is_too_fast);
-            self.out.tell(peers, &message);
+            if told.is_empty() && matches!(audience, Audience::All) {
+                // The game still hears if it is too large.
+                told.insert(Telling::Anywhere, Vec::new());
+            }
+            for (how, peers) in told {
+                let message = match (&outgoing, how) {
+                    (Outgoing::Message(_, message), _) => ToGuest::<G>::Game(message.clone()),
+                    (Outgoing::Event(_, event), Telling::Anywhere) => {
+                        ToGuest::Event(tick, event.clone())
+                    }
+                    (Outgoing::Event(_, event), Telling::On(floor)) => {
+                        ToGuest::EventOn(tick, floor, event.clone())
+                    }
+                };
+                self.out.tell(peers, &message);
+            }
         }
         if unsent > 0 {
             self.out

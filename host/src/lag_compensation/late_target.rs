@@ -46,7 +46,7 @@ impl Trail {
 
 /// An attack on a player, held until that player's steps have caught up with it.
 pub(crate) struct Held<G: Game> {
-    judgement: Judgement<G::Look>,
+    judgement: Judgement<G>,
     target: Id,
     made_at: HostTime,
     /// The rest is what it takes to play the step again.
@@ -66,7 +66,7 @@ impl<G: Game> Held<G> {
     }
 
     pub fn new(
-        judgement: Judgement<G::Look>,
+        judgement: Judgement<G>,
         target: Id,
         play: &StepPlay<G>,
         before: &G::Player,
@@ -98,22 +98,19 @@ impl<G: Game> Held<G> {
     }
 
     /// Judges it again, with the target where it truly was at the instant of the attack.
-    pub fn release(
-        mut self,
-        world: &World<G>,
-        trail: Option<&Trail>,
-    ) -> (Judgement<G::Look>, G::Input) {
+    pub fn release(mut self, now: HostTime, trail: Option<&Trail>) -> (Judgement<G>, G::Input) {
         let record = &mut self.judgement.record;
         if let Some(truth) = trail.and_then(|trail| trail.at(self.made_at)) {
             let play = StepPlay::<G> {
-                level: world.level(),
+                level: &self.judgement.level,
+                id: record.player,
                 step: record.step,
                 input: &self.input,
                 moves_in: &self.moves_in,
                 judged_in: &view_with_moved(self.judgement.view.clone(), self.target, truth),
                 moves_owned: self.moves_owned,
             };
-            let again = play.play(&mut self.before).decisions;
+            let again = play.play(&mut self.before).unwrap_or_default().decisions;
             if let Some(decision) = counterpart(&record.decision, self.judgement.is_lone, &again) {
                 record.decision = decision.clone();
             } else {
@@ -124,7 +121,7 @@ impl<G: Game> Held<G> {
             }
         }
         record.ruled = Ruled::Wait;
-        record.waited = Some(world.tick().time() - record.host_time);
+        record.waited = Some(now - record.host_time);
         (self.judgement, self.input)
     }
 }

@@ -8,10 +8,14 @@
 //! than the cap is not used for hits: they are *clamped* to the host's own picture at the cap.
 //! Movement harms no target, and may use an older one.
 
-use backswing_shared::internal::interpolation::{Stamp, view_of_stamp};
+use std::sync::Arc;
+
+use backswing_shared::internal::interpolation::{Stamp, view_of_stamp, view_on_floor};
 use backswing_shared::internal::rules::PendingHits;
 use backswing_shared::internal::settings::LONGEST_SETTING;
-use backswing_shared::{Decision, Game, HitRecord, HostTime, Id, Ruled, Span, Step, View, World};
+use backswing_shared::{
+    Decision, Floor, Game, HitRecord, HostTime, Id, Ruled, Span, Step, View, World,
+};
 
 use super::history::History;
 use crate::options::HostOptions;
@@ -82,10 +86,11 @@ pub(crate) struct Picture<Look> {
 }
 
 /// A decision that has yet to be carried out.
-pub(crate) struct Judgement<Look> {
+pub(crate) struct Judgement<G: Game> {
     pub record: HitRecord,
-    /// The picture that it was made in.
-    pub view: View<Look>,
+    /// The level and the picture that it was made in.
+    pub level: Arc<G::Level>,
+    pub view: View<G::Look>,
     /// Whether one of the player's own things made it.
     pub by_owned: bool,
     /// Whether it is all that its attack came to.
@@ -100,6 +105,11 @@ pub(crate) struct Rewind<'a, G: Game> {
     pub id: Id,
     pub name: &'a str,
     pub limits: Limits,
+    /// The player's floor, and its level.
+    pub floor: Floor,
+    pub level: &'a Arc<G::Level>,
+    /// Whether the guest is still waiting for that level.
+    pub is_loading: bool,
 }
 
 impl<G: Game> Rewind<'_, G> {
@@ -108,7 +118,12 @@ impl<G: Game> Rewind<'_, G> {
     }
 
     pub fn level(&self) -> &G::Level {
-        self.world.level()
+        self.level
+    }
+
+    /// Whether the player's time stands still in this view.
+    pub fn is_stopped(&self, view: &View<G::Look>) -> bool {
+        self.is_loading || view.is_paused()
     }
 
     /// The guest's own picture, if it is believable and within `limit`. Otherwise the host's at that limit.
@@ -117,7 +132,9 @@ impl<G: Game> Rewind<'_, G> {
         if let Some(stamp) = step.stamp_since(oldest)
             && let Some(view) = view_of_stamp(self.id, stamp, |tick| self.history.get(tick))
         {
-            let view = self.hits.lay_over::<G>(self.level(), view);
+            let view = self
+                .hits
+                .lay_over::<G>(self.level(), view_on_floor(view, self.floor));
             return Picture {
                 view,
                 ruled: Ruled::Seen,
@@ -139,7 +156,10 @@ impl<G: Game> Rewind<'_, G> {
 
     /// The world as it really was, with nothing predicted.
     pub fn truth_at(&self, time: HostTime) -> View<G::Look> {
-        self.history.view_during(self.world, self.id, time)
+        view_on_floor(
+            self.history.view_during(self.world, self.id, time),
+            self.floor,
+        )
     }
 
     /// A decision in `picture`, on a step that `claimed` a view.
@@ -149,7 +169,7 @@ impl<G: Game> Rewind<'_, G> {
         claimed: HostTime,
         picture: &Picture<G::Look>,
         decision: Decision,
-    ) -> Judgement<G::Look> {
+    ) -> Judgement<G> {
         let mut record = HitRecord::new(self.name.to_owned(), self.id, step, self.now(), decision);
         record.view = claimed;
         record.judged = picture.view.time();
@@ -160,6 +180,7 @@ impl<G: Game> Rewind<'_, G> {
         record.clamped = picture.ruled == Ruled::Cap;
         Judgement {
             record,
+            level: self.level.clone(),
             view: picture.view.clone(),
             by_owned: false,
             is_lone: true,

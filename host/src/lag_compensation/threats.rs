@@ -42,7 +42,7 @@ impl<Look: Clone> Sweep<Look> {
         step: Step,
         picture: Picture<Look>,
         [before, after]: Players<G>,
-    ) -> Vec<Judgement<Look>> {
+    ) -> Vec<Judgement<G>> {
         let mut judgements = Vec::new();
         while let Some(time) = self.forgotten_stretch(&picture.view) {
             let time = time.max(rewind.now() - rewind.limits.cap);
@@ -64,7 +64,7 @@ impl<Look: Clone> Sweep<Look> {
         rewind: &Rewind<G>,
         next: Step,
         player: &G::Player,
-    ) -> Vec<Judgement<Look>> {
+    ) -> Vec<Judgement<G>> {
         let reached = match &self.reached {
             Some(last) => last.view.time(),
             None => self.joined + JOINING_GRACE,
@@ -74,7 +74,7 @@ impl<Look: Clone> Sweep<Look> {
             return Vec::new();
         }
         let picture = rewind.hosts_picture(oldest);
-        if picture.view.is_paused() {
+        if rewind.is_stopped(&picture.view) {
             self.skip_to(picture);
             return Vec::new();
         }
@@ -87,7 +87,7 @@ impl<Look: Clone> Sweep<Look> {
         rewind: &Rewind<G>,
         step: Step,
         players: Players<G>,
-    ) -> Vec<Judgement<Look>> {
+    ) -> Vec<Judgement<G>> {
         let now = rewind.now();
         let picture = Picture {
             view: rewind.truth_at(now),
@@ -103,7 +103,7 @@ impl<Look: Clone> Sweep<Look> {
         judgements
     }
 
-    /// Lets the time up to a paused picture go by unjudged.
+    /// Lets the time up to a picture go by unjudged, as in a pause.
     pub fn skip_to(&mut self, picture: Picture<Look>) {
         if self
             .reached
@@ -128,7 +128,7 @@ impl<Look: Clone> Sweep<Look> {
         step: Step,
         mut picture: Picture<Look>,
         players: Players<G>,
-    ) -> Vec<Judgement<Look>> {
+    ) -> Vec<Judgement<G>> {
         let last = self.reached.take().unwrap_or_else(|| picture.clone());
         if picture.view.time() < moment_reached(&last.view) {
             // That stretch was judged while the step was on its way.

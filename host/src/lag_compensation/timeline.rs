@@ -35,14 +35,14 @@ pub(crate) struct Timeline<G: Game> {
 /// What came of moving a player's own things with no step.
 pub(crate) struct Advanced<G: Game> {
     pub player: G::Player,
-    pub judgements: Vec<Judgement<G::Look>>,
+    pub judgements: Vec<Judgement<G>>,
 }
 
 /// What came of one step.
 pub(crate) struct Played<G: Game> {
     pub player: G::Player,
     /// Its attacks, and then its threats.
-    pub judgements: Vec<Judgement<G::Look>>,
+    pub judgements: Vec<Judgement<G>>,
     /// The attacks that must wait for their targets.
     pub held: Vec<Held<G>>,
     pub settlement: Settlement,
@@ -88,6 +88,7 @@ impl<G: Game> Timeline<G> {
             .take_if(|(_, at)| rewind.now() - *at > LATEST_STEP);
         let play = StepPlay::<G> {
             level: rewind.level(),
+            id: rewind.id,
             step: step.number,
             input: &step.input,
             moves_in: &movement.as_ref().unwrap_or(&picture).view,
@@ -110,12 +111,15 @@ impl<G: Game> Timeline<G> {
                 },
             },
         };
-        if play.moves_in.is_paused() {
+        if rewind.is_stopped(play.moves_in) {
             self.sweep.skip_to(picture);
             return played;
         }
-
-        let attacks = play.play(&mut played.player);
+        let Some(attacks) = play.play(&mut played.player) else {
+            self.before_tick = None;
+            self.sweep.skip_to(picture);
+            return played;
+        };
         for judgement in judge_attacks(rewind, step, &play, &picture, before, attacks) {
             match Held::target_of(&judgement.record.decision, rewind.world) {
                 Some(target) if options.late_target == LateTarget::Wait => {
@@ -164,7 +168,7 @@ impl<G: Game> Timeline<G> {
             return None;
         }
         let picture = rewind.hosts_picture(due.max(now - rewind.limits.cap));
-        if picture.view.is_paused() {
+        if rewind.is_stopped(&picture.view) {
             return None;
         }
         let mut player = before.clone();
@@ -210,7 +214,7 @@ impl<G: Game> Timeline<G> {
         rewind: &Rewind<G>,
         next: Step,
         player: &G::Player,
-    ) -> Vec<Judgement<G::Look>> {
+    ) -> Vec<Judgement<G>> {
         self.sweep.judge_silence(rewind, next, player)
     }
 
@@ -220,9 +224,9 @@ impl<G: Game> Timeline<G> {
         rewind: &Rewind<G>,
         next: Step,
         player: &G::Player,
-    ) -> Vec<Judgement<G::Look>> {
+    ) -> Vec<Judgement<G>> {
         let before = self.before_tick.take();
-        if rewind.world.is_paused() {
+        if rewind.world.is_paused() || rewind.is_loading {
             return Vec::new();
         }
         let last_step = Step(next.0.saturating_sub(1));
@@ -254,7 +258,7 @@ fn judge_attacks<G: Game>(
     picture: &Picture<G::Look>,
     before: &G::Player,
     attacks: Attacks,
-) -> Vec<Judgement<G::Look>> {
+) -> Vec<Judgement<G>> {
     if attacks.decisions.is_empty() {
         return Vec::new();
     }
@@ -270,7 +274,7 @@ fn judge_attacks<G: Game>(
         step.view,
         picture,
         &attacks.decisions,
-        &unwound.decisions,
+        &unwound.unwrap_or_default().decisions,
     );
     for (index, judgement) in judgements.iter_mut().enumerate() {
         judgement.by_owned = index >= attacks.first_by_owned;
@@ -290,7 +294,7 @@ fn to_judgements<G: Game>(
     picture: &Picture<G::Look>,
     decisions: &[Decision],
     unwound: &[Decision],
-) -> Vec<Judgement<G::Look>> {
+) -> Vec<Judgement<G>> {
     let mut judgements = Vec::new();
     for decision in decisions {
         let mut judgement = rewind.judgement(step, claimed, picture, decision.clone());

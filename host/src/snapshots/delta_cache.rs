@@ -17,9 +17,17 @@ impl DeltaCache {
         history: &History<Look>,
         baselines: [Option<Tick>; 2],
     ) -> &[u8] {
-        self.0.entry(baselines).or_insert_with(|| {
-            let [base, older] = baselines.map(|tick| history.get(tick?).map(AsRef::as_ref));
-            encode_snapshot(history.present(), &Baselines { base, older })
-        })
+        self.0
+            .entry(baselines)
+            .or_insert_with(|| encode(history, baselines))
     }
+}
+
+/// Codes a history's present against two of its earlier snapshots.
+pub(crate) fn encode<Look: Data + PartialEq>(
+    history: &History<Look>,
+    baselines: [Option<Tick>; 2],
+) -> Vec<u8> {
+    let [base, older] = baselines.map(|tick| history.get(tick?).map(AsRef::as_ref));
+    encode_snapshot(history.present(), &Baselines { base, older })
 }

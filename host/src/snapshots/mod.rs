@@ -2,4 +2,5 @@
 
 mod ack_estimate;
 pub(crate) mod delta_cache;
+pub(crate) mod interest;
 pub(crate) mod sender;

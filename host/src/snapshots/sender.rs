@@ -116,7 +116,6 @@ impl SnapshotSender {
 
     /// The bytes that one snapshot may take, if enough of them are to go. There is no limit unless
     /// the link has shown one.
-    #[allow(dead_code, reason = "for a game's priorities")]
     pub fn snapshot_budget(&self, queue: &SendQueue) -> Option<usize> {
         let rate = self.full_rate.min(PRIORITISED_RATE);
         let bytes = (queue.snapshot_rate() / f64::from(rate)) as usize;
@@ -210,6 +209,11 @@ impl SnapshotSender {
             queue.spend(Channel::Datagram, part.len());
             send(Channel::Datagram, part);
         }
+    }
+
+    /// The oldest snapshot that a later one may yet be coded against.
+    pub fn oldest_baseline(&self) -> Tick {
+        self.confirmed[1].or(self.confirmed[0]).unwrap_or_default()
     }
 
     pub fn sent_count(&self) -> u32 {

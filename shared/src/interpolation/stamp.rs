@@ -50,6 +50,15 @@ impl Stamp {
         shown
     }
 
+    /// The snapshot that says whether the match is paused, and which level each floor has.
+    pub fn tick_in_force(&self) -> Tick {
+        if self.view < self.pair.to.time() {
+            self.pair.from
+        } else {
+            self.pair.to
+        }
+    }
+
     /// Every snapshot that the picture needs.
     pub fn ticks(&self) -> impl Iterator<Item = Tick> {
         let smoothed_pairs = self

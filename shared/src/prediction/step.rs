@@ -1,11 +1,13 @@
 //! One step of one player, as its guest predicts it and as the host plays it.
 
-use crate::{Decision, Game, Step, StepContext, Verdict, View};
+use crate::{Decision, Game, Id, Step, StepContext, Verdict, View};
 
 /// A step, and the pictures that it is made in.
 pub struct StepPlay<'a, G: Game> {
     /// The level.
     pub level: &'a G::Level,
+    /// Whose step it is.
+    pub id: Id,
     /// Its number.
     pub step: Step,
     /// What the player did.
@@ -19,6 +21,7 @@ pub struct StepPlay<'a, G: Game> {
 }
 
 /// The decisions of a player's own making, in one step.
+#[derive(Default)]
 pub struct Attacks {
     /// Its own, and then those of its arrows and bombs.
     pub decisions: Vec<Decision>,
@@ -27,9 +30,10 @@ pub struct Attacks {
 }
 
 impl<G: Game> StepPlay<'_, G> {
-    /// Moves `player`, and decides its attacks.
-    pub fn play(&self, player: &mut G::Player) -> Attacks {
-        let by_owned = self.advance(player);
+    /// Moves `player`, and decides its attacks. A step that takes it to another floor ends there
+    /// and gives nothing, since its pictures are of the floor that it left.
+    pub fn play(&self, player: &mut G::Player) -> Option<Attacks> {
+        let by_owned = self.advance(player)?;
         let mut decisions = G::judge(self.level, player, self.input, self.judged_in);
         if G::was_out(player, self.judged_in.time()) {
             for decision in &mut decisions {
@@ -38,25 +42,26 @@ impl<G: Game> StepPlay<'_, G> {
         }
         let first_by_owned = decisions.len();
         decisions.extend(by_owned);
-        Attacks {
+        Some(Attacks {
             decisions,
             first_by_owned,
-        }
+        })
     }
 
     /// Moves `player` and what it owns, and gives what those decided.
-    pub fn advance(&self, player: &mut G::Player) -> Vec<Decision> {
+    pub fn advance(&self, player: &mut G::Player) -> Option<Vec<Decision>> {
         G::step_in_view(
             &StepContext::new(self.level, self.moves_in, self.step),
             player,
             self.input,
         );
-        if !self.moves_owned {
-            return Vec::new();
+        if G::show(self.id, player).floor != self.moves_in.floor() {
+            return None;
         }
-        G::step_owned(
-            &StepContext::new(self.level, self.judged_in, self.step),
-            player,
-        )
+        if !self.moves_owned {
+            return Some(Vec::new());
+        }
+        let context = StepContext::new(self.level, self.judged_in, self.step);
+        Some(G::step_owned(&context, player))
     }
 }

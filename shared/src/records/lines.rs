@@ -52,6 +52,9 @@ pub struct HitRecord {
     /// The verdict and its geometry.
     #[serde(flatten)]
     pub decision: Decision,
+    /// Whether its target is a player who couldn't see this one, and so wasn't told.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden_from_target: bool,
     /// The verdict with no rewind.
     pub verdict_now: Verdict,
     /// Whose picture was judged.
@@ -88,6 +91,7 @@ impl HitRecord {
             cap: Span::ZERO,
             clamped: false,
             after_clamped_step: None,
+            hidden_from_target: false,
             verdict_now: decision.verdict,
             decision,
             ruled: Ruled::Host,

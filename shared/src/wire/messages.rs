@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Ruling;
-use crate::{DodgeRule, Game, HostTime, Id, LateTarget, Span, Step, Tick, Tuning};
+use crate::{DodgeRule, Floor, Game, HostTime, Id, LateTarget, Span, Step, Tick, Tuning};
 
 /// A reliable message from a guest. A guest's datagram is a bare input packet.
 #[derive(Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub enum ToHost<Message> {
     Leaving(Step),
     /// The guest has the whole keyframe of this tick.
     HasKeyframe(Tick),
+    /// The guest has the level with this number.
+    HasLevel(u32),
 }
 
 /// A guest's request for a client slot.
@@ -73,6 +75,12 @@ pub enum ToGuest<G: Game> {
     },
     /// What would be a datagram, of a snapshot that must not be lost.
     KeyframePart(Vec<u8>),
+    /// A level, and the number by which snapshots will name it.
+    Level(u32, G::Level),
+    /// No step will be played in the level with this number again.
+    ForgetLevel(u32),
+    /// An event to show only if the player is on that floor when the guest draws that tick.
+    EventOn(Tick, Floor, G::Event),
 }
 
 /// How a step's attacks were judged, even if there were none.
@@ -121,7 +129,9 @@ pub struct Welcome<Level> {
     pub dodge_rule: DodgeRule,
     /// See `dodge_rule`.
     pub late_target: LateTarget,
-    /// The game's level.
+    /// The number by which snapshots name `level`.
+    pub level_number: u32,
+    /// The level of the player's floor.
     pub level: Level,
 }
 

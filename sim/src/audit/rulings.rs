@@ -1,6 +1,6 @@
 //! The hit log against what one guest was told.
 //!
-//! The host sends each line to its player and to its target, in order, on a reliable stream. So
+//! The host sends each line to its player and to a target that sees it, in order, on a reliable stream. So
 //! the two lists are equal, but for the end of a connection, or of a log that a crash cut short.
 
 use std::collections::{HashMap, HashSet};
@@ -36,7 +36,8 @@ impl<'a> Told<'a> {
     pub fn pair(log: &'a HitLog<'a>, guest: &'a Testimony<'a>, stay: &'a Stay) -> Self {
         let mut lines = log.lines_of(guest.name).to_vec();
         for &player in &stay.players {
-            lines.extend(log.lines_on(player));
+            let on_player = log.lines_on(player).iter();
+            lines.extend(on_player.filter(|&&line| !log.lines[line].hidden_from_target));
         }
         lines.sort_unstable();
         lines.dedup();
