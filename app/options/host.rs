@@ -15,7 +15,7 @@ pub(crate) struct HostFlags {
     /// classic or sharp: the defaults for the host and its guests [default: classic]
     #[arg(long)]
     pub tuning: Option<Tuning>,
-    /// dungeon, waves, dummy, post, swarm:N, dodge or duel [default: waves]
+    /// dungeon, waves, dummy, post, swarm:N, field:N, dodge or duel [default: waves]
     #[arg(long)]
     pub scene: Option<Scene>,
     /// Decides the creatures' choices, and those of any bots and links in the same run [default: 1]

@@ -13,6 +13,7 @@ use crate::dungeon::delve::Delve;
 use crate::dungeon::{Thing, hero, rules, weapons};
 use crate::event::announce;
 use crate::scenes::drills::{Dodge, Dummy, tick_duel};
+use crate::scenes::field::Field;
 use crate::scenes::swarm::Swarm;
 use crate::scenes::waves::Waves;
 use crate::{
@@ -273,7 +274,10 @@ impl Game for Arena {
     }
 
     fn sight(&self, viewer: &Viewer<Self>) -> Option<Sight> {
-        self.delve().map(|delve| delve.sight(viewer))
+        match self.level.scene {
+            Scene::Field(_) => Some(Field::sight(viewer.pos)),
+            _ => self.delve().map(|delve| delve.sight(viewer)),
+        }
     }
 
     fn can_see(&self, viewer: &Viewer<Self>, entity: &Entity<Look>) -> bool {
@@ -325,6 +329,9 @@ impl Game for Arena {
             Scene::Dummy => Stage::Dummy(Dummy::spawn(world, true)),
             Scene::Post => Stage::Dummy(Dummy::spawn(world, false)),
             Scene::Swarm(size) => Stage::Swarm(Swarm::spawn(world, &mut self.dice, size)),
+            Scene::Field(field) => {
+                Stage::Swarm(Swarm::spawn(world, &mut self.dice, field.creatures()))
+            }
             Scene::Dodge => Stage::Dodge(Dodge::default()),
             Scene::Duel => Stage::Duel,
             Scene::Dungeon(depth) => Stage::Dungeon(Box::new(Delve::new(depth))),
@@ -332,6 +339,7 @@ impl Game for Arena {
         match stage {
             Stage::Waves(waves) => waves.tick(world, &mut self.bullets, &mut self.dice),
             Stage::Dummy(dummy) => dummy.tick(world),
+            Stage::Swarm(_) if matches!(self.level.scene, Scene::Field(it) if it.is_still()) => {}
             Stage::Swarm(swarm) => swarm.tick(world, &mut self.dice),
             Stage::Dodge(dodge) => dodge.tick(world, &mut self.bullets),
             Stage::Duel => tick_duel(world),

@@ -32,6 +32,7 @@ pub use look::{Look, Mood, Pose};
 pub use player::{ATTACK_COOLDOWN, Attack, PLAYER_RADIUS, Player, ROLL_COOLDOWN, WALK_SPEED};
 pub use revival::REVIVE_RANGE;
 pub use scenes::drills::{DODGE_LAUNCH_TICKS, DODGE_MUZZLE, DODGE_ROUND_TICKS};
+pub use scenes::field::Field;
 pub use scenes::{Scene, SceneError};
 pub use status::{Phase, Status};
 

@@ -8,7 +8,7 @@ use backswing_netem::Link;
 use backswing_sim::{Sim, SimGuest};
 use cpu_time::ThreadTime;
 
-use crate::matches::{CLASSIC, LOADS, Match, SHARP, mean};
+use crate::matches::{CLASSIC, LOADS, Match, SHARP, field_bytes, mean};
 use crate::print_table;
 
 const BYTES_SECONDS: u64 = 20;
@@ -50,6 +50,33 @@ pub fn bytes() -> anyhow::Result<()> {
         ],
         rows,
     );
+    Ok(())
+}
+
+pub fn large_worlds() -> anyhow::Result<()> {
+    let mut rows = Vec::new();
+    for (scene, link) in [
+        ("field:1000", "none"),
+        ("field:20000", "none"),
+        ("field:50000", "none"),
+        ("field:20000/still", "none"),
+        ("field:20000", "everything"),
+    ] {
+        let each = field_bytes(scene.parse()?, &link.parse()?, 8, BYTES_SECONDS)?;
+        let most = each.iter().copied().fold(0.0, f64::max);
+        rows.push([
+            format!("{scene} on {link}"),
+            format!("{:.0}", mean(&each, |&it| it)),
+            format!("{most:.0}"),
+        ]);
+    }
+    let down = format!("{:.0}", crate::crowd::play(60)?.guest.down_bytes_per_s);
+    rows.push([
+        "3,000 in sight, 40 moving, on none".to_owned(),
+        down.clone(),
+        down,
+    ]);
+    print_table(["World", "Down, B/s: mean", "most"], rows);
     Ok(())
 }
 

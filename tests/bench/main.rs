@@ -2,6 +2,7 @@
 
 mod bare;
 mod costs;
+mod crowd;
 mod freshness;
 mod matches;
 mod models;
@@ -37,6 +38,8 @@ enum Command {
     Rules(plot::Flags),
     /// Bytes each way
     Bytes,
+    /// Bytes down in large worlds
+    Worlds,
     /// How much faster than real time the simulation runs
     Sim,
     /// The host's CPU time and memory on real sockets, beside bare quinn and lightyear
@@ -53,6 +56,7 @@ fn main() -> anyhow::Result<()> {
         Some(Command::Freshness(links)) => freshness::run(&links),
         Some(Command::Rules(flags)) => plot::run(&flags),
         Some(Command::Bytes) => costs::bytes(),
+        Some(Command::Worlds) => costs::large_worlds(),
         Some(Command::Sim) => costs::sim_speed(),
         Some(Command::SideBySide(flags)) => side_by_side::run(&flags),
         Some(Command::Scale(flags)) => scale::run(&flags),
@@ -62,6 +66,7 @@ fn main() -> anyhow::Result<()> {
         None => {
             freshness::run(&freshness::Links::default())?;
             costs::bytes()?;
+            costs::large_worlds()?;
             costs::sim_speed()
         }
     }

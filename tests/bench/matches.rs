@@ -86,6 +86,23 @@ impl<'a> Match<'a> {
     }
 }
 
+/// The bytes a second that each of some strafing bots is sent, under `classic`.
+pub fn field_bytes(
+    scene: Scene,
+    link: &Link,
+    guests: u64,
+    seconds: u64,
+) -> Result<Vec<f64>, SimError> {
+    let mut sim = Sim::new(Arena::new(scene, 1)).duration(Duration::from_secs(seconds));
+    for number in 0..guests {
+        sim = sim.guest(SimGuest::new(Bot::new(Pattern::Strafe, number)).link(link.clone()));
+    }
+    let guests = sim.run()?.guests.into_iter();
+    Ok(guests
+        .map(|guest| guest.summary.guest.down_bytes_per_s)
+        .collect())
+}
+
 pub fn mean<T>(of: &[T], figure: impl Fn(&T) -> f64) -> f64 {
     of.iter().map(figure).sum::<f64>() / of.len() as f64
 }

@@ -7,6 +7,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
+use backswing_arena::Scene;
 use backswing_netem::{Link, Relay, RelayOptions, Tally};
 use backswing_shared::internal::wire::MAX_DATAGRAM;
 use backswing_shared::{Identity, parse_duration};
@@ -33,6 +34,12 @@ pub struct Flags {
     guests: u16,
     #[arg(long, default_value_t = 256)]
     creatures: u16,
+    /// In place of a swarm of so many creatures, as in field:4096
+    #[arg(long, conflicts_with = "creatures")]
+    scene: Option<Scene>,
+    /// Another scene for Backswing to play in each round, in place of bare quinn
+    #[arg(long, value_name = "SCENE")]
+    beside: Option<Scene>,
     /// What the relay does to packets
     #[arg(long, default_value = "none")]
     link: Link,
@@ -59,14 +66,21 @@ struct Flow {
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
     print_load();
+    let second = match flags.beside {
+        Some(scene) => format!("Backswing on {scene}"),
+        None => "Bare quinn".to_owned(),
+    };
     let mut hosts = [
         ("Backswing", Vec::new()),
-        ("Bare quinn", Vec::new()),
+        (second.as_str(), Vec::new()),
         ("lightyear", Vec::new()),
     ];
     for _ in 0..flags.rounds {
-        let ours = flags.backswing()?;
-        hosts[1].1.push(flags.bare_quinn(&ours)?);
+        let ours = flags.backswing(flags.scene())?;
+        hosts[1].1.push(match flags.beside {
+            Some(scene) => flags.backswing(scene)?,
+            None => flags.bare_quinn(&ours)?,
+        });
         hosts[0].1.push(ours);
         hosts[2].1.extend(
             flags
@@ -96,7 +110,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
             flow(&median.up),
         ])
     });
-    let load = format!("{} guests, {} creatures", flags.guests, flags.creatures);
+    let load = format!("{} guests, {}", flags.guests, flags.scene());
     print_table(
         [
             &load,
@@ -113,13 +127,17 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
 }
 
 impl Flags {
-    fn backswing(&self) -> anyhow::Result<Usage> {
+    fn scene(&self) -> Scene {
+        self.scene.unwrap_or(Scene::Swarm(self.creatures))
+    }
+
+    fn backswing(&self, scene: Scene) -> anyhow::Result<Usage> {
         let folder = tempfile::tempdir()?;
         let identity = Identity::load_or_create(folder.path().join("identity"))?;
         let host = |address| {
             let arguments = format!(
-                "--listen {address} --identity identity --out run --scene swarm:{} --max-guests {}",
-                self.creatures, self.guests
+                "--listen {address} --identity identity --out run --scene {scene} --max-guests {}",
+                self.guests
             );
             Process::of(
                 Command::new(env!("CARGO_BIN_EXE_backswing-host"))
@@ -154,8 +172,13 @@ impl Flags {
 
     fn lightyear(&self, program: &PathBuf) -> anyhow::Result<Usage> {
         self.measure(
-            |address| Process::start(program, &format!("host {address} {}", self.creatures)),
-            |relay| Process::start(program, &format!("guests {relay} {}", self.guests)),
+            |address| Process::start(program, &format!("host {address} {}", self.scene())),
+            |relay| {
+                Process::start(
+                    program,
+                    &format!("guests {relay} {} {}", self.scene(), self.guests),
+                )
+            },
         )
     }
 

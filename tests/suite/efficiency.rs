@@ -1,5 +1,7 @@
 //! Guards for the figures of `docs/performance.md` that are the same on every machine.
 
+#[path = "../bench/crowd.rs"]
+mod crowd;
 #[path = "../bench/matches.rs"]
 mod matches;
 
@@ -57,6 +59,22 @@ fn a_lost_packet_delays_a_sharp_step_by_one_step() {
         sharp <= 70.0 && sharp < classic,
         "{sharp} against {classic}"
     );
+}
+
+#[test]
+fn a_world_twenty_times_as_large_costs_no_more_bytes() {
+    let [small, large] = ["field:1000", "field:20000"]
+        .map(|scene| field_bytes(scene.parse().unwrap(), &"none".parse().unwrap(), 8, 8).unwrap());
+    assert!(large.iter().all(|&down| down <= 4000.0), "{large:?}");
+    let ratio = mean(&large, |&down| down) / mean(&small, |&down| down);
+    assert!((0.9..=1.1).contains(&ratio), "{large:?} against {small:?}");
+}
+
+/// Over so short a run, a third of this is the first snapshot.
+#[test]
+fn entities_that_stand_still_cost_no_bytes() {
+    let down = crowd::play(20).unwrap().guest.down_bytes_per_s;
+    assert!(down < 5000.0, "{down}");
 }
 
 /// Each is about 3 % over what the most costly guest is sent.

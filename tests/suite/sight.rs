@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use backswing_guest::{Frame, Guest, GuestOptions};
 use backswing_host::{Host, HostOptions, Transmit};
-use backswing_shared::{Floor, Id, LateTarget, MAX_ENTITIES, Pos, Ride, Transition, View, World};
+use backswing_netem::Link;
+use backswing_shared::{
+    Decision, Floor, Id, LateTarget, MAX_ENTITIES, Pos, Ride, Transition, View, World,
+};
 
 use crate::crypt::Notes;
 use crate::fight::*;
@@ -230,6 +233,72 @@ fn an_event_reaches_those_who_see_its_place_or_its_entities() {
     sim.run().unwrap();
     let heard = Vec::from_iter(all_notes.into_iter().map(|notes| notes.take()));
     assert_eq!(heard, [vec![1, 2], vec![1, 3, 4]]);
+}
+
+#[test]
+fn in_a_field_every_attack_is_judged_at_the_position_drawn_on_every_preset() {
+    let sim = arena("field:20000", 10.0).host(capped("auto"));
+    let run = on_every_preset(sim, "edge").run().unwrap();
+    for guest in &run.guests {
+        let judged = run.decisions.iter().filter(|it| it.player == guest.id);
+        assert!(guest.attacks.len() > 10 && judged.clone().count() == guest.attacks.len());
+        for (seen, record) in guest.attacks.iter().zip(judged) {
+            let Decision {
+                verdict,
+                target_pos,
+                ..
+            } = record.decision;
+            assert_eq!(
+                (record.clamped, verdict, target_pos),
+                (false, seen.saw, seen.target_pos)
+            );
+        }
+    }
+}
+
+#[test]
+fn targets_that_are_entering_and_leaving_sight_are_judged_as_drawn_on_every_preset() {
+    // A grab reaches further than a player sees, and the only things to grab dart across the edge.
+    let game = Tower::new(|world| {
+        let tick = world.tick().0 as i32;
+        for (nth, (_, climber)) in (0..).zip(world.players_mut()) {
+            if climber.teleports == 0 {
+                (climber.floor, climber.teleports) = (Floor(nth), 1);
+            }
+        }
+        if tick <= 21 {
+            world.spawn_on(Floor(tick as u32 % 7), Pos::ZERO, Thing::Post);
+        }
+        for post in world.entities_mut() {
+            post.pos = Pos::px(96 + ((tick + post.id.0 as i32 * 3) % 50 - 25).abs() * 3, 0);
+        }
+    });
+    let mut sim = game.seeing(100).play(10.0).host(capped("auto"));
+    for preset in Link::PRESETS {
+        sim = sim.guest(climber(preset, |frame| Keys {
+            grab: frame.step.0 > 90,
+            ..Keys::default()
+        }));
+    }
+    let run = sim.run().unwrap();
+    for guest in &run.guests {
+        let changes = guest
+            .attacks
+            .windows(2)
+            .filter(|two| two[0].target != two[1].target);
+        assert!(changes.count() > 20);
+        let judged = run.decisions.iter().filter(|it| it.player == guest.id);
+        assert_eq!(judged.clone().count(), guest.attacks.len());
+        for (seen, record) in guest.attacks.iter().zip(judged) {
+            let Decision {
+                target, target_pos, ..
+            } = record.decision;
+            assert_eq!(
+                (record.clamped, target, target_pos),
+                (false, seen.target, seen.target_pos)
+            );
+        }
+    }
 }
 
 /// A beacon far away, and then `count` posts that jiggle, each further off than the last.

@@ -148,7 +148,7 @@ fn combinations(settings: &[Choices], vary: &[Variation]) -> Result<Vec<Choices>
         }))
 }
 
-const SCENE_HELP: &str = "waves, dummy, post, swarm:N, dodge or duel [default: swarm:32]";
+const SCENE_HELP: &str = "waves, dummy, post, swarm:N, field:N, dodge or duel [default: swarm:32]";
 
 /// Every option that a comparison can vary, by the definitions that the other commands use.
 #[derive(Args, Clone)]

@@ -1,6 +1,7 @@
 //! The scenes: what is in the room, and where players start.
 
 pub(crate) mod drills;
+pub(crate) mod field;
 pub(crate) mod swarm;
 pub(crate) mod waves;
 
@@ -10,6 +11,7 @@ use std::str::FromStr;
 use backswing_shared::{Pos, Rect};
 use serde::{Deserialize, Serialize};
 
+use self::field::{Field, MAX_FIELD};
 use crate::FLOOR;
 use crate::dungeon::{FLOORS, Map, TILE, Tile};
 
@@ -34,6 +36,8 @@ pub enum Scene {
     Duel,
     /// A floor of the dungeon, from 1. A match starts on the one that it is given.
     Dungeon(u8),
+    /// A swarm on a map of many screens.
+    Field(Field),
 }
 
 impl Scene {
@@ -44,6 +48,7 @@ impl Scene {
         }
         let seat = i32::from(seat);
         match self {
+            Self::Field(field) => field.spawn(seat as u8),
             Self::Dodge => Pos::px(320 - seat % 4 * 72, drills::DODGE_ROW),
             Self::Duel => Pos::px(
                 if seat % 2 == 0 { 240 } else { 1000 },
@@ -63,6 +68,7 @@ impl Scene {
                 let (width, height) = Map::at(depth).size();
                 Rect::new(Pos::ZERO, Pos::new(width * TILE, height * TILE))
             }
+            Self::Field(field) => field.bounds(),
             _ => FLOOR,
         }
     }
@@ -83,7 +89,7 @@ impl Scene {
     pub(crate) fn pillars(self) -> Vec<Rect> {
         let pillar = |(x, y)| Rect::new(Pos::px(x, y), Pos::px(x + 64, y + 64));
         match self {
-            Self::Swarm(_) | Self::Dodge => Vec::new(),
+            Self::Swarm(_) | Self::Field(_) | Self::Dodge => Vec::new(),
             Self::Dungeon(depth) => Map::at(depth).boxes(Tile::is_wall),
             // Half a metre down from its start, the second player is hidden from the first.
             Self::Duel => vec![Rect::new(Pos::px(928, 338), Pos::px(960, 578))],
@@ -98,7 +104,7 @@ impl Scene {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SceneError {
     /// No scene has this name.
-    #[error("{0:?} is not one of dungeon, waves, dummy, post, swarm:N, dodge, duel")]
+    #[error("{0:?} is not one of dungeon, waves, dummy, post, swarm:N, field:N, dodge, duel")]
     Unknown(String),
     /// The size of a swarm is missing or out of range.
     #[error("{0:?} needs a number of creatures from 0 to {MAX_SWARM}, as in swarm:32")]
@@ -106,12 +112,21 @@ pub enum SceneError {
     /// The dungeon has no such floor.
     #[error("{0:?} needs a floor from 1 to {FLOORS}, as in dungeon:2")]
     Depth(String),
+    /// The size of a field is missing or out of range.
+    #[error(
+        "{0:?} needs a number of creatures from 0 to {MAX_FIELD}, as in field:20000 or field:20000/still"
+    )]
+    FieldSize(String),
 }
 
 impl FromStr for Scene {
     type Err = SceneError;
 
     fn from_str(text: &str) -> Result<Self, SceneError> {
+        if let Some(rest) = text.strip_prefix("field") {
+            let field = Field::parse(rest).map(Self::Field);
+            return field.ok_or_else(|| SceneError::FieldSize(text.to_owned()));
+        }
         if let Some(size) = text.strip_prefix("swarm") {
             let size = size
                 .strip_prefix(':')
@@ -151,6 +166,7 @@ impl fmt::Display for Scene {
             Self::Dummy => f.write_str("dummy"),
             Self::Post => f.write_str("post"),
             Self::Swarm(size) => write!(f, "swarm:{size}"),
+            Self::Field(field) => field.fmt(f),
             Self::Dodge => f.write_str("dodge"),
             Self::Duel => f.write_str("duel"),
             Self::Dungeon(1) => f.write_str("dungeon"),

@@ -3,7 +3,7 @@
 use backswing_shared::{Id, Pos, TICKS_PER_SECOND, World};
 use rand::RngExt;
 
-use crate::{Angle, Arena, Dice, FLOOR, Look, Mood, Species};
+use crate::{Angle, Arena, Dice, Look, Mood, Species};
 
 /// Positions and headings are kept this many times finer than they are shown, so that slow
 /// speeds and gentle turns aren't rounded away.
@@ -29,7 +29,7 @@ struct Wisp {
 
 impl Swarm {
     pub fn spawn(world: &mut World<Arena>, dice: &mut Dice, size: u16) -> Self {
-        let area = FLOOR.grown(-Species::Wisp.radius());
+        let area = world.level().scene.bounds().grown(-Species::Wisp.radius());
         let wisps = (0..size).map(|_| {
             let pos = Pos::new(
                 dice.random_range(area.min.x..area.max.x),
@@ -56,7 +56,7 @@ impl Swarm {
     }
 
     pub fn tick(&mut self, world: &mut World<Arena>, dice: &mut Dice) {
-        let area = FLOOR.grown(-Species::Wisp.radius());
+        let area = world.level().scene.bounds().grown(-Species::Wisp.radius());
         for wisp in &mut self.wisps {
             wisp.heading += wisp.turning;
             if dice.random_ratio(1, TICKS_PER_SECOND) {
@@ -95,7 +95,7 @@ mod tests {
     use backswing_shared::Game;
 
     use super::*;
-    use crate::Scene;
+    use crate::{FLOOR, Scene};
 
     #[test]
     fn wisps_keep_their_speed_stay_in_the_room_and_swerve_about_once_a_second() {

@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use backswing_arena::Scene;
 use bevy::prelude::*;
 use lightyear::prelude::client::input::InputSystems;
 use lightyear::prelude::client::*;
@@ -11,16 +12,24 @@ use lightyear::prelude::*;
 
 use crate::protocol::{self, Position, Strafe, TICK};
 
-const TURN_EVERY_SECONDS: u64 = 2;
+/// In a room, and in a field.
+const TURN_EVERY_SECONDS: [u64; 2] = [2, 8];
+
+#[derive(Resource)]
+struct TurnEvery(u64);
 
 /// A guest whose player stands still for this long isn't playing, and would spoil the figures.
 const PATIENCE: Duration = Duration::from_secs(8);
 
-pub fn app(host: SocketAddr, number: u16) -> App {
-    let mut app = protocol::app(ClientPlugins {
-        tick_duration: TICK,
-    });
-    app.add_observer(take_control)
+pub fn app(host: SocketAddr, scene: Scene, number: u16) -> App {
+    let mut app = protocol::app(
+        ClientPlugins {
+            tick_duration: TICK,
+        },
+        scene,
+    );
+    app.insert_resource(TurnEvery(TURN_EVERY_SECONDS[usize::from(scene.is_large())]))
+        .add_observer(take_control)
         .add_systems(
             FixedPreUpdate,
             steer.in_set(InputSystems::WriteClientInputs),
@@ -50,9 +59,13 @@ fn take_control(player: On<Add, Controlled>, mut commands: Commands) {
         .insert(InputMarker::<Strafe>::default());
 }
 
-fn steer(time: Res<Time>, mut input: Single<&mut ActionState<Strafe>, With<InputMarker<Strafe>>>) {
+fn steer(
+    time: Res<Time>,
+    turn_every: Res<TurnEvery>,
+    mut input: Single<&mut ActionState<Strafe>, With<InputMarker<Strafe>>>,
+) {
     input.0 = Strafe(
-        if (time.elapsed().as_secs() / TURN_EVERY_SECONDS).is_multiple_of(2) {
+        if (time.elapsed().as_secs() / turn_every.0).is_multiple_of(2) {
             1
         } else {
             -1

@@ -3,13 +3,14 @@
 use std::net::SocketAddr;
 
 use backswing_arena::{Angle, Arena, Input, Player, Scene, Walk};
-use backswing_shared::{Game, Id};
+use backswing_shared::{Game, Id, Step, StepContext, Tick, View};
 use bevy::prelude::*;
 use lightyear::prelude::input::native::ActionState;
 use lightyear::prelude::server::*;
 use lightyear::prelude::*;
 
 use crate::protocol::{self, Position, SEND_EVERY, Strafe, TICK};
+use crate::sight::{self, Place, Seen};
 
 #[derive(Resource)]
 struct Swarm {
@@ -17,22 +18,30 @@ struct Swarm {
     world: backswing_shared::World<Arena>,
     /// In the order of the world's entities.
     creatures: Vec<Entity>,
+    seats: u8,
 }
 
 #[derive(Component)]
 struct Body(Player);
 
-pub fn app(address: SocketAddr, creatures: u16) -> App {
-    let arena = Arena::new(Scene::Swarm(creatures), 1);
+pub fn app(address: SocketAddr, scene: Scene) -> App {
+    let arena = Arena::new(scene, 1);
     let world = backswing_shared::World::new(arena.level());
-    let mut app = protocol::app(ServerPlugins {
-        tick_duration: TICK,
-    });
+    let mut app = protocol::app(
+        ServerPlugins {
+            tick_duration: TICK,
+        },
+        scene,
+    );
+    if scene.is_large() {
+        app.add_systems(FixedPostUpdate, sight::update);
+    }
     app.insert_resource(ReplicationMetadata::new(SEND_EVERY))
         .insert_resource(Swarm {
             arena,
             world,
             creatures: Vec::new(),
+            seats: 0,
         })
         .add_observer(open_link)
         .add_observer(seat_player)
@@ -56,9 +65,18 @@ fn open_link(link: On<Add, LinkOf>, mut commands: Commands) {
 }
 
 fn seat_player(guest: On<Add, Connected>, mut swarm: ResMut<Swarm>, mut commands: Commands) {
-    let Swarm { arena, world, .. } = &mut *swarm;
-    let player = arena.join(world, Id::default());
+    let Swarm {
+        arena,
+        world,
+        seats,
+        ..
+    } = &mut *swarm;
+    let mut player = arena.join(world, Id::default());
+    player.pos = world.level().scene.spawn(*seats);
+    *seats = seats.wrapping_add(1);
     commands.spawn((
+        Place(player.pos),
+        Seen::default(),
         Position::from(player.pos),
         Body(player),
         Replicate::to_clients(NetworkTarget::All),
@@ -71,13 +89,14 @@ fn seat_player(guest: On<Add, Connected>, mut swarm: ResMut<Swarm>, mut commands
 
 fn move_creatures(
     mut swarm: ResMut<Swarm>,
-    mut positions: Query<&mut Position>,
+    mut positions: Query<(&mut Position, &mut Place)>,
     mut commands: Commands,
 ) {
     let Swarm {
         arena,
         world,
         creatures,
+        ..
     } = &mut *swarm;
     arena.tick(world);
     for (index, creature) in world.entities().enumerate() {
@@ -86,10 +105,17 @@ fn move_creatures(
             .get(index)
             .and_then(|&entity| positions.get_mut(entity).ok())
         {
-            Some(mut position) => drop(position.set_if_neq(now)),
+            Some((mut position, mut place)) => {
+                position.set_if_neq(now);
+                place.0 = creature.pos;
+            }
             None => creatures.push(
                 commands
-                    .spawn((now, Replicate::to_clients(NetworkTarget::All)))
+                    .spawn((
+                        now,
+                        Place(creature.pos),
+                        Replicate::to_clients(NetworkTarget::All),
+                    ))
                     .id(),
             ),
         }
@@ -98,15 +124,18 @@ fn move_creatures(
 
 fn move_players(
     swarm: Res<Swarm>,
-    mut players: Query<(&mut Body, &mut Position, &ActionState<Strafe>)>,
+    mut players: Query<(&mut Body, &mut Position, &mut Place, &ActionState<Strafe>)>,
 ) {
-    for (mut body, mut position, ActionState(Strafe(way))) in &mut players {
+    let nobody = View::of(Tick(0), []);
+    let context = StepContext::new(&**swarm.world.level(), &nobody, Step(0));
+    for (mut body, mut position, mut place, ActionState(Strafe(way))) in &mut players {
         let input = Input {
             walk: Walk::new((*way).into(), 0),
             aim: Angle::RIGHT,
             ..default()
         };
-        Arena::step(swarm.world.level(), &mut body.0, &input);
+        Arena::step_in_view(&context, &mut body.0, &input);
+        place.0 = body.0.pos;
         position.set_if_neq(body.0.pos.into());
     }
 }

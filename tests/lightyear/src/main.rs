@@ -1,12 +1,14 @@
-//! Backswing's swarm on lightyear, with every choice made in lightyear's favour.
+//! Backswing's swarm or field on lightyear, with every choice made in lightyear's favour.
 //!
 //! A position is two 16-bit numbers and is all that is replicated. Nothing is marked for
 //! prediction or interpolation, the host keeps no history, and it runs one frame a tick on one
-//! thread. Inputs go 30 times a second, six steps at a time.
+//! thread. Inputs go 30 times a second, six steps at a time. In a field it uses lightyear's network
+//! visibility and its LZ4 compression.
 
 mod guests;
 mod host;
 mod protocol;
+mod sight;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -20,23 +22,29 @@ fn main() -> ExitCode {
         .skip(1)
         .map(|text| text.to_string_lossy().into_owned())
         .collect();
-    let parsed = match &arguments[..] {
-        [role, address, count] => address
-            .parse()
-            .ok()
-            .zip(count.parse().ok())
-            .map(|rest| (role.as_str(), rest)),
-        _ => None,
+    let Some(apps) = apps(&arguments) else {
+        eprintln!("usage: lightyear-side host IP:PORT SCENE | guests IP:PORT SCENE COUNT");
+        return ExitCode::from(2);
     };
-    match parsed {
-        Some(("host", (address, creatures))) => run(vec![host::app(address, creatures)]),
-        Some(("guests", (address, count))) => run((0..count)
-            .map(|number| guests::app(address, number))
-            .collect()),
-        _ => {
-            eprintln!("usage: lightyear-side host IP:PORT CREATURES | guests IP:PORT COUNT");
-            ExitCode::from(2)
+    run(apps)
+}
+
+fn apps(arguments: &[String]) -> Option<Vec<App>> {
+    let [role, address, scene, rest @ ..] = arguments else {
+        return None;
+    };
+    let (address, scene) = (address.parse().ok()?, scene.parse().ok()?);
+    match (role.as_str(), rest) {
+        ("host", []) => Some(vec![host::app(address, scene)]),
+        ("guests", [count]) => {
+            let numbers = 0..count.parse().ok()?;
+            Some(
+                numbers
+                    .map(|number| guests::app(address, scene, number))
+                    .collect(),
+            )
         }
+        _ => None,
     }
 }
 

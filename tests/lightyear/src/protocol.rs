@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backswing_arena::Scene;
 use backswing_shared::Pos;
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 pub const SEND_EVERY: Duration = TICK.saturating_mul(2);
 
-/// In eighths of a pixel.
+/// In eighths of a pixel. It wraps round in a large field, where a guest could work out the rest.
 #[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Position(u16, u16);
 
@@ -33,7 +34,7 @@ impl MapEntities for Strafe {
 }
 
 /// An app with no window, and with the plugins of one `end`.
-pub fn app(end: impl PluginGroup) -> App {
+pub fn app(end: impl PluginGroup, scene: Scene) -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, StatesPlugin))
         .add_plugins(end);
@@ -44,5 +45,14 @@ pub fn app(end: impl PluginGroup) -> App {
     };
     app.add_plugins(InputPlugin::<Strafe> { config });
     app.component::<Position>().replicate();
+    if scene.is_large() {
+        app.add_observer(compress);
+    }
     app
+}
+
+fn compress(link: On<Add, Transport>, mut transports: Query<&mut Transport>) {
+    if let Ok(mut transport) = transports.get_mut(link.entity) {
+        transport.set_compression(CompressionConfig::LZ4);
+    }
 }
