@@ -25,3 +25,7 @@ mod window;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/large-worlds.md")]
+struct LargeWorlds;

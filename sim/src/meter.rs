@@ -92,16 +92,16 @@ impl Meter {
             while real.next_if(|real| real.id < entity.id).is_some() {}
             let real = real.next_if(|real| real.id == entity.id);
             self.positions += 1;
-            let error = real.map(|real| real.pos - entity.pos);
-            self.off +=
-                u64::from(error.is_none_or(|error| error.dot(error) > i64::from(TOLERANCE).pow(2)));
+            self.off += u64::from(real.is_none_or(|real| is_off(&entity, &real)));
             // A drawn look lags by up to a snapshot, so a roll may have begun that it doesn't show yet.
             let top_speed = faster(
                 G::top_speed(entity.look),
                 real.and_then(|real| G::top_speed(real.look)),
             );
             drawn.push(
-                Entity::new(entity.id, entity.pos, top_speed).with_teleports(entity.teleports),
+                Entity::new(entity.id, entity.pos, top_speed)
+                    .with_teleports(entity.teleports)
+                    .on_floor(entity.floor),
             );
         }
 
@@ -140,11 +140,19 @@ impl LastFrame {
                     let [x, y] = (entity.pos - before.pos).to_px();
                     let too_far =
                         |top_speed: f64| x * x + y * y > (JUMP_SPEED * top_speed * seconds).powi(2);
-                    before.teleports == entity.teleports
+                    (before.teleports, before.floor) == (entity.teleports, entity.floor)
                         && faster(before.look, entity.look).is_some_and(too_far)
                 })
         })
     }
+}
+
+fn is_off<Look>(drawn: &Entity<Look>, real: &Entity<Look>) -> bool {
+    let (across, up) = (
+        real.pos - drawn.pos,
+        real.height.saturating_sub(drawn.height),
+    );
+    across.dot(across).saturating_add(i64::from(up).pow(2)) > i64::from(TOLERANCE).pow(2)
 }
 
 fn faster(one: Option<f64>, other: Option<f64>) -> Option<f64> {
