@@ -12,14 +12,26 @@ use std::sync::Arc;
 
 use backswing_shared::internal::interpolation::LevelList;
 use backswing_shared::internal::rules::{HostAccess, Numbered};
-use backswing_shared::internal::wire::{MAX_HELD_LEVELS, Malformed};
-use backswing_shared::{Entity, Floor, Game, TICKS_PER_SECOND, Tick, World};
+use backswing_shared::internal::wire::{
+    MAX_HELD_LEVELS, MAX_LEVEL_BYTES, Malformed, ToGuest, check_size, pack,
+};
+use backswing_shared::{Entity, Floor, Game, TICKS_PER_SECOND, Tick, TooLarge, World};
+use bytes::Bytes;
 
 /// How long a player may play on in a level that has been replaced.
 const GRACE_TICKS: u32 = TICKS_PER_SECOND;
 
 /// How long a level is kept after it was last listed: longer than any step's picture can be old.
 const KEPT_TICKS: u32 = 2 * TICKS_PER_SECOND;
+
+/// A `message` that holds a level, packed once for any number of guests.
+pub(crate) fn pack_level<G: Game>(
+    level: &Numbered<G::Level>,
+    message: fn(u32, G::Level) -> ToGuest<G>,
+) -> Result<Bytes, TooLarge> {
+    check_size("the level", pack(&*level.level).len(), MAX_LEVEL_BYTES)?;
+    Ok(pack(&message(level.number, G::Level::clone(&level.level))))
+}
 
 /// The levels that one guest has, and those that it needs.
 pub(crate) struct GuestLevels<Level> {
@@ -62,7 +74,7 @@ enum Progress {
 }
 
 impl<Level> GuestLevels<Level> {
-    /// For a player whose welcome has `level` in it.
+    /// For a player who is sent `level` before its welcome.
     pub fn new<Look>(player: &Entity<Look>, level: Numbered<Level>, tick: Tick) -> Self {
         let needed = Needed {
             floor: player.floor,

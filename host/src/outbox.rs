@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use backswing_shared::internal::rate_limit::TokenBucket;
-use backswing_shared::internal::wire::{
-    MAX_BULK_BYTES, MAX_MESSAGE_DOWN, ToGuest, check_size, pack,
-};
+use backswing_shared::internal::wire::{MAX_MESSAGE_DOWN, ToGuest, check_size, pack};
 use backswing_shared::{Channel, Game, HostTime};
 use bytes::Bytes;
 
@@ -42,13 +40,12 @@ impl Outbox {
     /// Sends a reliable message, unless it is too large.
     pub fn tell<G: Game>(&mut self, peers: impl IntoIterator<Item = Peer>, message: &ToGuest<G>) {
         let bytes = pack(message);
-        let (what, limit) = match message {
-            ToGuest::Welcome(_) => ("a welcome", MAX_BULK_BYTES),
-            ToGuest::Event(..) | ToGuest::EventOn(..) => ("an event", MAX_MESSAGE_DOWN),
-            ToGuest::Ruling(_) => ("a decision", MAX_MESSAGE_DOWN),
-            _ => ("a message", MAX_MESSAGE_DOWN),
+        let what = match message {
+            ToGuest::Event(..) | ToGuest::EventOn(..) => "an event",
+            ToGuest::Ruling(_) => "a decision",
+            _ => "a message",
         };
-        if let Err(error) = check_size(what, bytes.len(), limit) {
+        if let Err(error) = check_size(what, bytes.len(), MAX_MESSAGE_DOWN) {
             self.events.push_back(HostEvent::NotSent(error.into()));
             return;
         }

@@ -38,7 +38,10 @@ pub(crate) enum Lane {
 impl Lane {
     pub fn of<G: Game>(message: &ToGuest<G>) -> Self {
         match message {
-            ToGuest::Welcome(_) | ToGuest::Farewell(_) | ToGuest::Dismissed(_) => Self::Barrier,
+            ToGuest::FirstLevel(..)
+            | ToGuest::Welcome(_)
+            | ToGuest::Farewell(_)
+            | ToGuest::Dismissed(_) => Self::Barrier,
             ToGuest::Event(..) | ToGuest::EventOn(..) => Self::Events,
             ToGuest::Level(..) | ToGuest::ForgetLevel(_) => Self::Levels,
             ToGuest::Game(_) => Self::Messages,

@@ -260,7 +260,7 @@ fn a_level_that_is_too_large_is_named() {
         .run()
         .unwrap_err();
     assert!(
-        matches!(error, SimError::NotSent(NotSent::TooLarge(it)) if it.what == "a level"),
+        matches!(error, SimError::NotSent(NotSent::TooLarge(it)) if it.what == "the level"),
         "{error}"
     );
 }

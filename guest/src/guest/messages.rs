@@ -53,6 +53,7 @@ impl<G: Game> Guest<G> {
             Stage::Leaving | Stage::Gone => Stage::Gone,
         };
         self.pieces = Pieces::default();
+        self.first_level = None;
         self.out.transmits.clear();
         self.out.give_up_on_attacks();
     }
@@ -163,8 +164,13 @@ impl<G: Game> Guest<G> {
         match (message, self.replica()) {
             (ToGuest::Piece { .. }, _) => return Err(Malformed("a piece within a piece")),
             (ToGuest::Dismissed(reason), _) => self.fail(Failure::Dismissed(clean_reason(&reason))),
-            (ToGuest::Welcome(welcome), None) => self.enter_match(welcome),
-            (ToGuest::Welcome(_), _) | (_, None) => return Err(Malformed("a welcome out of turn")),
+            (ToGuest::FirstLevel(number, level), None) => {
+                self.first_level = Some((number, Arc::new(level)))
+            }
+            (ToGuest::Welcome(welcome), None) => self.enter_match(welcome)?,
+            (ToGuest::FirstLevel(..) | ToGuest::Welcome(_), _) | (_, None) => {
+                return Err(Malformed("a welcome out of turn"));
+            }
             (ToGuest::Roster(id, name), Some(replica)) => {
                 let names = Arc::make_mut(&mut replica.names);
                 match name {
@@ -227,7 +233,11 @@ impl<G: Game> Guest<G> {
         self.out.answered(answers);
     }
 
-    fn enter_match(&mut self, welcome: Welcome<G::Level>) {
+    fn enter_match(&mut self, welcome: Welcome) -> Result<(), Malformed> {
+        let level = self
+            .first_level
+            .take()
+            .ok_or(Malformed("a welcome with no level"))?;
         self.name = clean_name(&welcome.name);
         if let Some(earlier) = self.play.take() {
             self.earlier_view = Some(earlier.view());
@@ -240,11 +250,12 @@ impl<G: Game> Guest<G> {
             id: welcome.id,
             name: self.name.clone(),
         });
-        self.replica = Some(Replica::new(welcome));
+        self.replica = Some(Replica::new(welcome, level));
         self.stage = Stage::Joined;
         for message in self.unsent.drain(..) {
             self.out.transmits.push_back((Channel::Reliable, message));
         }
+        Ok(())
     }
 
     /// This connection's replica, once the host has welcomed us.

@@ -5,6 +5,7 @@ mod play;
 mod replica;
 mod screen;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use backswing_shared::internal::rate_control::{Budget, Demand};
@@ -90,6 +91,8 @@ pub struct Guest<G: Game> {
     stage: Stage,
     /// Why it can't go on, if it didn't choose to leave.
     pub(crate) failure: Option<Failure>,
+    /// The level to start in, and its number, until the welcome that follows it.
+    first_level: Option<(u32, Arc<G::Level>)>,
     /// From the host's welcome until the first snapshot, which hands it to `play`.
     replica: Option<Replica<G>>,
     play: Option<Play<G>>,
@@ -152,6 +155,7 @@ impl<G: Game> Guest<G> {
             token,
             stage: Stage::Joining,
             failure: None,
+            first_level: None,
             replica: None,
             play: None,
             pieces: Pieces::default(),

@@ -40,12 +40,11 @@ struct Waiting<Event> {
 }
 
 impl<G: Game> Replica<G> {
-    pub fn new(welcome: Welcome<G::Level>) -> Self {
-        let level = Arc::new(welcome.level);
+    pub fn new(welcome: Welcome, (number, level): (u32, Arc<G::Level>)) -> Self {
         Self {
             id: welcome.id,
             tuning: welcome.tuning,
-            levels: Levels::new(welcome.level_number, level.clone()),
+            levels: Levels::new(number, level.clone()),
             last_level: level,
             names: Arc::default(),
             snapshots: Snapshots::new(),

@@ -1,16 +1,17 @@
 //! Who is in the match: joining, coming back, leaving, and being put out.
 
-use backswing_shared::internal::rules::HostAccess;
+use backswing_shared::internal::rules::{HostAccess, Numbered};
 use backswing_shared::internal::text::{clean_name, clean_reason};
-use backswing_shared::internal::wire::{
-    Hello, MAX_LEVEL_BYTES, ToGuest, Welcome, check_size, pack,
+use backswing_shared::internal::wire::{Hello, ToGuest, Welcome};
+use backswing_shared::{
+    Departure, Game, Goodbye, HostTime, JoinRequest, LeaveCause, Tick, TooLarge,
 };
-use backswing_shared::{Departure, Game, Goodbye, HostTime, JoinRequest, LeaveCause, Tick};
 
 use super::Host;
 use crate::client_slot::ClientSlot;
 use crate::events::{Happening, Peer, Transmit};
-use crate::levels::GuestLevels;
+use crate::levels::{GuestLevels, pack_level};
+use crate::send_queue::Lane;
 use crate::sessions::Session;
 
 impl<G: Game> Host<G> {
@@ -54,9 +55,7 @@ impl<G: Game> Host<G> {
         let (id, name) = (session.id, session.name.clone());
         let shown = G::show(id, &player);
         let level = self.world.numbered_level(shown.floor).clone();
-        if self.world.has_set_levels()
-            && let Err(error) = check_size("the level", pack(&*level.level).len(), MAX_LEVEL_BYTES)
-        {
+        if let Err(error) = self.send_first_level(peer, &level) {
             self.world.insert_player(id, player);
             self.game
                 .depart(&mut self.world, &Departure::new(id, LeaveCause::Kicked));
@@ -75,8 +74,6 @@ impl<G: Game> Host<G> {
             tuning: self.options.tuning,
             dodge_rule: self.options.dodge_rule,
             late_target: self.options.late_target,
-            level_number: level.number,
-            level: G::Level::clone(&level.level),
         };
         self.out.tell([peer], &ToGuest::<G>::Welcome(welcome));
         for other in self.slots.values() {
@@ -162,6 +159,16 @@ impl<G: Game> Host<G> {
         );
         let player = self.world.remove_player(session.id)?;
         Some((session, player))
+    }
+
+    fn send_first_level(&mut self, peer: Peer, level: &Numbered<G::Level>) -> Result<(), TooLarge> {
+        let message = match self.first_level.take() {
+            Some((number, message)) if number == level.number => message,
+            _ => pack_level::<G>(level, ToGuest::FirstLevel)?,
+        };
+        self.out.tell_packed([peer], Lane::Barrier, &message);
+        self.first_level = Some((level.number, message));
+        Ok(())
     }
 
     /// Asks the game for a new guest's player.

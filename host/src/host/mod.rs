@@ -13,6 +13,7 @@ use std::time::Duration;
 use backswing_shared::internal::rate_limit::TokenBucket;
 use backswing_shared::internal::wire::{MAX_LEVEL_BYTES, check_size, pack};
 use backswing_shared::{Game, Goodbye, HostTime, Id, Tick, TooLarge, World};
+use bytes::Bytes;
 
 use crate::HostOptions;
 use crate::client_slot::ClientSlot;
@@ -53,6 +54,8 @@ pub struct Host<G: Game> {
     too_large: bool,
     /// Nobody can join a level that can't be sent.
     pub(crate) level_size: Result<(), TooLarge>,
+    /// The last level that a guest joined in: its number, and its message.
+    first_level: Option<(u32, Bytes)>,
     /// Anyone can connect, so what is logged about that is limited.
     refusal_notices: TokenBucket,
     out: Outbox,
@@ -70,6 +73,7 @@ impl<G: Game> Host<G> {
         Self {
             world: World::new(level),
             level_size,
+            first_level: None,
             game,
             history: History::new(),
             is_selective: false,

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use backswing_shared::internal::interpolation::{Snapshot, view_between};
 use backswing_shared::internal::rules::HostAccess;
-use backswing_shared::internal::wire::{MAX_LEVEL_BYTES, ToGuest, check_size, pack};
+use backswing_shared::internal::wire::ToGuest;
 use backswing_shared::{Entity, Floor, Game, HostTime, MAX_ENTITIES, Tick, View, Viewer};
 
 use super::Host;
 use crate::events::HostEvent;
 use crate::lag_compensation::history::History;
-use crate::levels::LevelNews;
+use crate::levels::{LevelNews, pack_level};
 use crate::send_queue::Lane;
 
 impl<G: Game> Host<G> {
@@ -128,14 +128,9 @@ impl<G: Game> Host<G> {
                     }
                     LevelNews::Send(level) => level,
                 };
-                let message = packed.entry(level.number).or_insert_with(|| {
-                    let message = pack(&ToGuest::<G>::Level(
-                        level.number,
-                        G::Level::clone(&level.level),
-                    ));
-                    check_size("a level", pack(&*level.level).len(), MAX_LEVEL_BYTES)
-                        .map(|()| message)
-                });
+                let message = packed
+                    .entry(level.number)
+                    .or_insert_with(|| pack_level::<G>(&level, ToGuest::Level));
                 match message {
                     Ok(message) => self.out.tell_packed([peer], Lane::Levels, message),
                     Err(_) => slot.levels.handle_too_large(level.number),

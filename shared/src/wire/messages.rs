@@ -43,8 +43,8 @@ pub struct Hello {
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub enum ToGuest<G: Game> {
-    /// The first message.
-    Welcome(Welcome<G::Level>),
+    /// The second message.
+    Welcome(Welcome),
     /// A player's name, or its leaving.
     Roster(Id, Option<String>),
     /// To show when the guest draws that tick.
@@ -81,6 +81,9 @@ pub enum ToGuest<G: Game> {
     ForgetLevel(u32),
     /// An event to show only if the player is on that floor when the guest draws that tick.
     EventOn(Tick, Floor, G::Event),
+    /// The first message: the level of the player's floor, and its number. It is apart from the
+    /// welcome so that guests can share one copy of it.
+    FirstLevel(u32, G::Level),
 }
 
 /// How a step's attacks were judged, even if there were none.
@@ -118,7 +121,7 @@ impl JudgedIn {
 
 /// What a guest learns on joining.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Welcome<Level> {
+pub struct Welcome {
     /// Its player.
     pub id: Id,
     /// Its name, made unique.
@@ -129,10 +132,6 @@ pub struct Welcome<Level> {
     pub dodge_rule: DodgeRule,
     /// See `dodge_rule`.
     pub late_target: LateTarget,
-    /// The number by which snapshots name `level`.
-    pub level_number: u32,
-    /// The level of the player's floor.
-    pub level: Level,
 }
 
 /// The front of a snapshot, which differs from guest to guest. The coded entities follow it.

@@ -36,7 +36,7 @@ pub const MAX_LEVEL_BYTES: usize = 16 * 1024 * 1024;
 /// The most levels that a guest keeps: those of its floors, and those that they have just replaced.
 pub const MAX_HELD_LEVELS: usize = 16;
 
-/// The largest message that comes in pieces: a level, with the rest of its welcome.
+/// The largest message that comes in pieces: a level, with its number.
 pub const MAX_BULK_BYTES: usize = MAX_LEVEL_BYTES + 128;
 
 /// The largest of any other reliable message from a host.
