@@ -273,6 +273,10 @@ impl Game for Arena {
         }
     }
 
+    fn has_large_world(&self) -> bool {
+        self.level.scene.is_large()
+    }
+
     fn sight(&self, viewer: &Viewer<Self>) -> Option<Sight> {
         match self.level.scene {
             Scene::Field(_) => Some(Field::sight(viewer.pos)),

@@ -63,7 +63,7 @@ pub enum NotSent {
 #[non_exhaustive]
 pub enum WorldTooLarge {
     /// A guest that has no [sight](backswing_shared::Game::sight) would see too many entities.
-    #[error("the world has {0} entities, and a snapshot holds {max}; give each player a sight", max = backswing_shared::MAX_ENTITIES)]
+    #[error("the world has {0} entities, and a snapshot holds {max}; a larger one needs Game::sight and Game::has_large_world", max = backswing_shared::MAX_ENTITIES)]
     Entities(usize),
     /// Too many bytes.
     #[error(

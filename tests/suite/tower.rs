@@ -175,6 +175,10 @@ impl Game for Tower {
         (self.each_tick)(world);
     }
 
+    fn has_large_world(&self) -> bool {
+        self.sight.is_some_and(|pixels| pixels > 1000)
+    }
+
     fn sight(&self, viewer: &Viewer<Self>) -> Option<Sight> {
         let half = Pos::px(self.sight?, self.sight?);
         let region = Rect::new(viewer.pos - half, viewer.pos + half);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use backswing_shared::internal::interpolation::{Snapshot, view_between};
 use backswing_shared::internal::rules::HostAccess;
 use backswing_shared::internal::wire::ToGuest;
-use backswing_shared::{Entity, Floor, Game, HostTime, MAX_ENTITIES, Tick, View, Viewer};
+use backswing_shared::{Entity, Floor, Game, HostTime, Tick, View, Viewer};
 
 use super::Host;
 use crate::events::HostEvent;
@@ -65,9 +65,6 @@ impl<G: Game> Host<G> {
         if self.is_selective {
             self.take_each_guests_snapshot(shown);
             self.send_levels();
-        } else if self.slots.is_empty() && self.world.entity_count() > MAX_ENTITIES {
-            // Only a player can show whether the game gives a sight, and until then nobody is looking.
-            self.history.push(Snapshot::empty(tick));
         } else {
             self.history
                 .push(self.world.capture(self.history.present(), &shown));
@@ -91,7 +88,8 @@ impl<G: Game> Host<G> {
     fn hides_anything(&self, shown: &[Entity<G::Look>]) -> bool {
         let world = &self.world;
         let mut all = world.entities().chain(world.removed()).chain(shown);
-        world.has_set_levels()
+        self.game.has_large_world()
+            || world.has_set_levels()
             || all.any(|entity| entity.floor != Floor::FIRST)
             || world.players().any(|(id, player)| {
                 let viewer = Viewer::new(world, id, player);

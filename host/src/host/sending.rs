@@ -52,6 +52,10 @@ impl<G: Game> Host<G> {
         tick: Tick,
         now: HostTime,
     ) -> Result<(), WorldTooLarge> {
+        let entities = self.history.present().tracks.len();
+        if entities > MAX_ENTITIES {
+            return Err(WorldTooLarge::Entities(entities));
+        }
         let mut deltas = DeltaCache::default();
         let mut result = Ok(());
         for (&peer, slot) in &mut self.slots {

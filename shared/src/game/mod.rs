@@ -200,6 +200,12 @@ pub trait Game: Sized + Send + 'static {
     /// [pause](World::pause).
     fn tick(&mut self, _world: &mut World<Self>) {}
 
+    /// Say true if the world may hold over [`MAX_ENTITIES`](crate::MAX_ENTITIES) before anyone has
+    /// joined. The host can't ask for a [sight](Self::sight) until then, and would find it too large.
+    fn has_large_world(&self) -> bool {
+        false
+    }
+
     /// The part of the world that a player's guest is sent. Asked in every tick.
     ///
     /// With none, it gets every entity of its floor in every snapshot, and there may be at most

@@ -30,10 +30,6 @@ impl<Look> Entities<Look> {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.slots.len() - self.holes
-    }
-
     /// Takes an entity with a higher id than any before.
     pub fn push(&mut self, entity: Entity<Look>) {
         self.ids.push(entity.id);

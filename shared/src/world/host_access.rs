@@ -67,8 +67,6 @@ pub trait HostAccess<G: Game> {
     fn capture(&self, last: &Snapshot<G::Look>, shown: &[Entity<G::Look>]) -> Snapshot<G::Look>;
     /// A snapshot has said which entities are new, and where the removed ones ended.
     fn finish_snapshot(&mut self);
-    /// How many entities there are, besides players and their things.
-    fn entity_count(&self) -> usize;
     /// Those removed since the last snapshot.
     fn removed(&self) -> &[Entity<G::Look>];
     /// Brings the spatial index up to date, and lists what it doesn't hold. It takes the players
@@ -145,10 +143,6 @@ impl<G: Game> HostAccess<G> for World<G> {
     fn finish_snapshot(&mut self) {
         self.removed.clear();
         self.last_old_id = self.last_id;
-    }
-
-    fn entity_count(&self) -> usize {
-        self.entities.len()
     }
 
     fn removed(&self) -> &[Entity<G::Look>] {
