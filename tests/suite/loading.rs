@@ -132,9 +132,10 @@ fn keep_alives_and_chat_are_no_movement() {
         let peer = host.handle_connect(Duration::ZERO);
         host.handle_message(Duration::ZERO, peer, Channel::Reliable, &pack(&hello()));
         host.advance(host.next_tick());
-        let Some(Transmit::Message(_, Channel::Reliable, welcome)) = host.poll_transmit() else {
-            panic!("no welcome");
-        };
+        let level_and_welcome = [(); 2].map(|()| match host.poll_transmit() {
+            Some(Transmit::Message(_, Channel::Reliable, message)) => message,
+            _ => panic!("no welcome"),
+        });
 
         // A host that welcomes a guest after 6 s, and then only talks.
         let identity = Identity::generate().unwrap();
@@ -146,7 +147,7 @@ fn keep_alives_and_chat_are_no_movement() {
             receive.read_exact(&mut [0; PROOF_BYTES]).await.unwrap();
             sleep(Duration::from_secs(6)).await;
             let chat = pack(&ToGuest::<Tag>::Game("hello".into()));
-            for message in std::iter::once(welcome).chain(std::iter::repeat(chat)) {
+            for message in level_and_welcome.into_iter().chain(std::iter::repeat(chat)) {
                 let framed = [pack(&(message.len() as u32)), message].concat();
                 send.write_all(&framed).await.ok();
                 sleep(Duration::from_millis(100)).await;
