@@ -196,7 +196,7 @@ mod tests {
         let shield = Solid::boxed(Pos3::px(5, 0, 10), Pos3::px(1, 8, 10));
         let knight = Entity::new(Id(1), Pos::px(100, 0), ()).with_height(400);
         let entry = |degrees, y| {
-            let knight = knight.clone().with_heading(Heading::from_degrees(degrees));
+            let knight = knight.with_heading(Heading::from_degrees(degrees));
             shield
                 .on(&knight)
                 .entry(Pos3::px(0, y, 60), Pos3::px(200, y, 60))
