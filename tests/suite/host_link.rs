@@ -27,7 +27,7 @@ fn sim(scene: Scene, links: &[&str]) -> Sim<Arena> {
 /// The bytes that reach each of four guests before the match ends.
 fn bytes_down(host_link: &str) -> Vec<u64> {
     let totals = Arc::new(Mutex::new(vec![0; 4]));
-    let mut sim = sim(Scene::Swarm(96), &[]).host_link(host_link.parse().unwrap());
+    let mut sim = sim(Scene::Swarm(128), &[]).host_link(host_link.parse().unwrap());
     for index in 0..4 {
         let totals = totals.clone();
         let script: Script = "0s aim nearest".parse().unwrap();
