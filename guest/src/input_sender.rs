@@ -20,6 +20,7 @@ use backswing_shared::internal::wire::{MAX_MESSAGE_UP, check_size};
 use backswing_shared::{Channel, Data, Span, Step, TooLarge};
 use bytes::Bytes;
 
+use crate::ack_phase::AckPhase;
 use crate::events::GuestEvent;
 use crate::outbox::Outbox;
 
@@ -28,9 +29,9 @@ const NEW_STEPS: u32 = 2;
 /// All the steps in each: two lost packets in a row lose none.
 const STEPS_IN_A_PACKET: u32 = 6;
 
-/// Under `unacked`, a step that has been in this many packets is missing only after an outage, so
-/// one packet in a few is enough to reach back to it.
-const USUAL_REACH: u32 = 24;
+/// Under `unacked`, a step that has been in several packets is missing only after an outage. So
+/// with more unconfirmed than this, as on a far link, only one packet in a few has them all.
+const USUAL_REACH: u32 = 12;
 const LONG_REACH_EVERY: u32 = 4;
 
 /// However small the budget, no more new steps than this wait for a packet.
@@ -39,6 +40,9 @@ const MOST_HELD: u32 = 3;
 const SAVED_STEPS: u32 = 3;
 /// What a guest needs to play at all, in bytes a second.
 const LEAST_RATE: f64 = 2000.0;
+
+/// Snapshots that are this late show that the downlink is what is slow.
+const LATE_DOWNLINK: Span = Span::ms(120);
 
 pub(crate) struct InputSender<Input> {
     scheme: InputScheme,
@@ -51,6 +55,7 @@ pub(crate) struct InputSender<Input> {
     first_unconfirmed: Step,
     host_has_gap: bool,
     has_reported_size: bool,
+    phase: AckPhase,
     /// The reliable copy of the last datagram. Sent together, the two would share one UDP packet
     /// and be lost together, so it waits for the next step.
     copy: Option<Bytes>,
@@ -72,6 +77,7 @@ impl<Input: Data> InputSender<Input> {
             first_unconfirmed: first,
             host_has_gap: false,
             has_reported_size: false,
+            phase: AckPhase::default(),
             copy: None,
             copy_is_needed: false,
             credit: None,
@@ -94,10 +100,18 @@ impl<Input: Data> InputSender<Input> {
     }
 
     /// Says what has been wanted since the last call, and takes the budget that `estimate` gives.
-    pub fn update_budget(&mut self, now: Span, estimate: impl FnOnce(Demand) -> Budget) {
+    /// `lateness` is that of the newest snapshot.
+    pub fn update_budget(
+        &mut self,
+        now: Span,
+        lateness: Span,
+        estimate: impl FnOnce(Demand) -> Budget,
+    ) {
         let budget = estimate(Demand {
             wants_more: std::mem::take(&mut self.wants_more),
             least_rate: LEAST_RATE,
+            is_return_late: lateness > LATE_DOWNLINK,
+            share: None,
         });
         if !budget.is_limit {
             self.credit = None;
@@ -121,7 +135,10 @@ impl<Input: Data> InputSender<Input> {
         self.send_copy(out);
         let unsent = self.next.since(self.first_unsent);
         let unconfirmed = self.next.since(self.first_unconfirmed);
-        let is_due = unsent >= NEW_STEPS || finishing;
+        let is_due = unsent >= NEW_STEPS || finishing || self.phase.should_send_early(ack.held);
+        if unsent == NEW_STEPS {
+            self.phase.handle_packet(ack.held);
+        }
         let steps = match self.scheme {
             InputScheme::Unacked => unconfirmed,
             InputScheme::Reliable if is_due => unsent,

@@ -7,6 +7,7 @@
 //! | A tokio program | [`Client`] |
 //! | Another transport | [`Guest`], which does no I/O |
 
+mod ack_phase;
 mod answers;
 mod events;
 mod figures;

@@ -385,7 +385,7 @@ impl<G: Game> ClientSlot<G> {
         }
     }
 
-    /// Gives notice of dropped steps, and of a change of snapshot rate.
+    /// Gives notice of dropped steps, and of what rate control has done.
     pub fn announce(&mut self, peer: Peer, tick: Tick, out: &mut Outbox) {
         let count = self.inputs.dropped() - self.announced_drops;
         if count > 0 && self.drop_notices.spend(tick.time(), 1) {
@@ -400,11 +400,15 @@ impl<G: Game> ClientSlot<G> {
             return;
         };
         let hz = self.snapshots.rate(tick.time(), queue);
+        let has_drained = queue.budget().has_drained;
         // A narrow link's rate is always changing a little.
         let is_news = hz.abs_diff(self.announced_rate) * 3 > hz.max(self.announced_rate);
         if is_news || hz != self.announced_rate && !queue.budget().is_limit {
             self.announced_rate = hz;
             self.notice(tick, Happening::SnapshotRate { hz }, out);
+        }
+        if has_drained {
+            out.tell([peer], &ToGuest::<G>::Drained(tick));
         }
     }
 

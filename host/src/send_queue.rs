@@ -18,6 +18,9 @@ const AT_ONCE_BYTES: usize = 1100;
 const SMALLEST_PIECE: usize = 200;
 const LARGEST_PIECE: usize = 16 * 1024;
 
+/// This much bulk data may go in the tick in which it is made.
+const UNBUDGETED_BYTES: usize = 1600;
+
 /// While bulk data waits, snapshots leave it the rest of the budget.
 const SNAPSHOT_SHARE: f64 = 0.75;
 
@@ -62,6 +65,8 @@ pub(crate) struct SendQueue {
     bulk_sent: usize,
     /// The bytes of each lane that are in `bulk`.
     waiting: [usize; 5],
+    /// Whether there was any when the budget was set.
+    was_budgeted: bool,
     news_bytes: usize,
     demand: Demand,
 }
@@ -76,6 +81,7 @@ impl SendQueue {
             bulk: VecDeque::new(),
             bulk_sent: 0,
             waiting: [0; 5],
+            was_budgeted: false,
             news_bytes: 0,
             demand: Demand::default(),
         }
@@ -96,7 +102,8 @@ impl SendQueue {
 
     /// Says what has been wanted since the last call, and takes the budget that `estimate` gives.
     pub fn update_budget(&mut self, now: Span, estimate: impl FnOnce(Demand) -> Budget) {
-        self.demand.wants_more |= self.is_measured && !self.bulk.is_empty();
+        self.was_budgeted = self.is_measured && !self.bulk.is_empty();
+        self.demand.wants_more |= self.was_budgeted;
         self.budget = estimate(self.demand);
         self.demand.wants_more = false;
 
@@ -135,7 +142,9 @@ impl SendQueue {
 
     /// Whether a snapshot, or the next part of one, may go now. Ask only if one is due.
     pub fn has_room_for_snapshot(&mut self) -> bool {
-        let has_room = self.for_snapshots.is_paid_up() && !self.budget.is_draining;
+        // If bulk data has made the queue, it is enough for that to pause.
+        let must_pause = self.budget.is_draining && self.bulk.is_empty();
+        let has_room = self.for_snapshots.is_paid_up() && !must_pause;
         self.demand.wants_more |= !has_room;
         has_room
     }
@@ -161,14 +170,24 @@ impl SendQueue {
         if self.budget.is_blocked || self.budget.is_draining {
             return;
         }
+        if !self.was_budgeted {
+            // The budget has yet to hear of it, and is a generous one that is meant for snapshots.
+            let mut room = UNBUDGETED_BYTES;
+            while room > 0
+                && self.for_everything.is_paid_up()
+                && let Some(piece) = self.next_piece::<G>(room)
+            {
+                room = room.saturating_sub(piece.len());
+                self.send_piece(piece, &mut send);
+            }
+            return;
+        }
         let piece_bytes = (self.budget.rate * Span::TICK.as_secs()) as usize;
         let piece_bytes = piece_bytes.clamp(SMALLEST_PIECE, LARGEST_PIECE);
         while self.for_everything.is_paid_up()
             && let Some(piece) = self.next_piece::<G>(piece_bytes)
         {
-            self.for_everything
-                .spend(cost_of(Channel::Reliable, piece.len()));
-            send(piece);
+            self.send_piece(piece, &mut send);
         }
     }
 
@@ -186,6 +205,18 @@ impl SendQueue {
             .map(|&lane| self.waiting[lane as usize])
             .sum::<usize>()
             > MAX_BACKLOG
+    }
+
+    fn send_piece(&mut self, piece: Bytes, send: &mut impl FnMut(Bytes)) {
+        // A whole small message shares its packet with others.
+        let overhead = if piece.len() >= SMALLEST_PIECE {
+            PACKET_OVERHEAD
+        } else {
+            0
+        };
+        self.for_everything
+            .spend(cost_of(Channel::Reliable, piece.len()) + overhead);
+        send(piece);
     }
 
     fn next_piece<G: Game>(&mut self, most: usize) -> Option<Bytes> {

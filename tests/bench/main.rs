@@ -6,6 +6,8 @@ mod crowd;
 mod freshness;
 mod matches;
 mod models;
+mod narrow;
+mod narrow_match;
 mod plot;
 mod process;
 mod replay;
@@ -40,6 +42,8 @@ enum Command {
     Bytes,
     /// Bytes down in large worlds
     Worlds,
+    /// Rate control on narrow, changing and shared links, beside the best fixed rates
+    Narrow(narrow::Flags),
     /// How much faster than real time the simulation runs
     Sim,
     /// The host's CPU time and memory on real sockets, beside bare quinn and lightyear
@@ -57,6 +61,7 @@ fn main() -> anyhow::Result<()> {
         Some(Command::Rules(flags)) => plot::run(&flags),
         Some(Command::Bytes) => costs::bytes(),
         Some(Command::Worlds) => costs::large_worlds(),
+        Some(Command::Narrow(flags)) => narrow::run(&flags),
         Some(Command::Sim) => costs::sim_speed(),
         Some(Command::SideBySide(flags)) => side_by_side::run(&flags),
         Some(Command::Scale(flags)) => scale::run(&flags),

@@ -21,7 +21,7 @@ use crate::tower::{Tower, busy_tower, roam};
 
 const QUICK_BATCH: &str = "0..45";
 
-fn pick<T: std::str::FromStr<Err: std::fmt::Debug>>(dice: &mut Dice, choices: &str) -> T {
+pub fn pick<T: std::str::FromStr<Err: std::fmt::Debug>>(dice: &mut Dice, choices: &str) -> T {
     let choices: Vec<_> = choices.split(' ').collect();
     choices[dice.random_range(0..choices.len())]
         .parse()
@@ -40,7 +40,7 @@ fn bad_link(dice: &mut Dice, may_disconnect: bool) -> Link {
     }
     for _ in 0..dice.random_range(0..3) {
         let way: String = pick(dice, "up. down. -");
-        let setting = match dice.random_range(0..5) {
+        let setting = match dice.random_range(0..7) {
             0 => format!(
                 "outage={}ms@{}ms",
                 dice.random_range(50..4000),
@@ -53,6 +53,13 @@ fn bad_link(dice: &mut Dice, may_disconnect: bool) -> Link {
             ),
             2 => format!("loss={}%", dice.random_range(1..40)),
             3 => format!("duplicate={}%", dice.random_range(1..30)),
+            4 => format!(
+                "rate=1Mbit,{}rate={}kbit@{}ms",
+                way.trim_matches('-'),
+                dice.random_range(24..100),
+                dice.random_range(500..5000)
+            ),
+            5 => format!("mark={}%", dice.random_range(1..=100)),
             _ => format!("jitter={}ms", dice.random_range(1..150)),
         };
         if !text.contains(setting.split('=').next().unwrap()) {
@@ -84,6 +91,10 @@ fn check(seed: u64) {
             |guest, _| guest,
         );
         return;
+    }
+    if seed % 8 == 7 {
+        println!("seed {seed}, on narrow links");
+        return crate::chaos_narrow::check(seed, dice);
     }
     let scene: String = pick(dice, "waves waves dummy swarm:12 dodge duel crypt crypt");
     println!("seed {seed}, on {scene}");
@@ -302,7 +313,7 @@ fn play<G: Game, P: Pilot<G> + 'static>(
 }
 
 /// Every attack that the guest saw has exactly one ruling that answers it.
-fn check_answers<G: Game>(guest: &GuestRun<G>) {
+pub fn check_answers<G: Game>(guest: &GuestRun<G>) {
     let mut attacks = Vec::new();
     for of_one_step in guest.attacks.chunk_by(|one, next| one.step == next.step) {
         attacks.extend(

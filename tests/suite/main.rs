@@ -4,7 +4,9 @@
 //! assert only what holds on the slowest machine.
 
 mod audit;
+mod bulk;
 mod chaos;
+mod chaos_narrow;
 mod clocks;
 mod compare;
 mod crypt;
@@ -29,6 +31,7 @@ mod loading;
 mod misbehaving;
 #[cfg(target_os = "linux")]
 mod namespace;
+mod narrow;
 mod pacing;
 mod playout;
 mod prediction;

@@ -104,7 +104,7 @@ fn large_snapshots_do_not_queue_on_a_far_lossy_link_as_they_do_with_the_default_
 }
 
 #[test]
-fn the_governor_keeps_a_full_link_from_queueing() {
+fn rate_control_keeps_a_full_link_from_queueing() {
     let waits = |sim: Sim<Tag>| {
         let guest = alone(sim.frames(false), still("rate=160kbit,queue=64kB"));
         // 1,130 bytes take this long to pass at that rate, with no queue at all.
@@ -122,7 +122,7 @@ fn the_governor_keeps_a_full_link_from_queueing() {
 }
 
 #[test]
-fn the_governor_is_not_fooled_by_stalls_jitter_or_random_loss() {
+fn rate_control_is_not_fooled_by_stalls_jitter_or_random_loss() {
     let links = [
         "stalls",
         "everything",

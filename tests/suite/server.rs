@@ -168,7 +168,7 @@ fn a_full_socket_loses_nobodys_snapshots() {
 #[test]
 fn snapshots_that_could_only_arrive_stale_are_skipped() {
     Net::in_virtual_time().run(async |net| {
-        // The socket takes two thirds of the snapshots, and no governor slows them.
+        // The socket takes two thirds of the snapshots, and no rate control slows them.
         let options =
             HostOptions::default().simulated(Techniques::default().without(Technique::RateControl));
         let started = Instant::now();

@@ -207,6 +207,11 @@ impl<G: Game> Guest<G> {
             (ToGuest::KeyframePart(part), _) => {
                 self.handle_snapshot_part(now, Channel::Reliable, &part)?
             }
+            (ToGuest::Drained(tick), _) => {
+                if let Some(play) = &mut self.play {
+                    play.handle_drained(tick);
+                }
+            }
             (ToGuest::Settled(settlement), _) => self.settle(&settlement),
             (ToGuest::Dropped(from, until), _) => {
                 let answers = self.out.open_attacks.give_up(from, until, Denial::Dropped);

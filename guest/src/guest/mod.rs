@@ -315,7 +315,7 @@ impl<G: Game> Guest<G> {
     ) {
         match &mut self.play {
             Some(play) if self.options.techniques.has(Technique::RateControl) => {
-                play.sender.update_budget(now.into(), budget_of);
+                play.update_budget(now.into(), budget_of);
             }
             _ => {}
         }

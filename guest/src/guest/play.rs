@@ -6,11 +6,12 @@ use std::sync::Arc;
 use backswing_shared::internal::interpolation::{
     SpeedLimit, Stamp, Transform, view_of_stamp, view_on_floor,
 };
+use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::internal::test_switches::Technique;
 use backswing_shared::internal::wire::{SnapshotHead, StampedInput, Trouble};
 use backswing_shared::{
-    CorrectionRecord, Game, GameValue, HostTime, Playout, Pos, Prediction, Span, Step, TooLarge,
-    UNITS_PER_PX, View,
+    CorrectionRecord, Game, GameValue, HostTime, Playout, Pos, Prediction, Span, Step, Tick,
+    TooLarge, UNITS_PER_PX, View,
 };
 
 use super::replica::Replica;
@@ -48,7 +49,7 @@ pub(crate) struct Play<G: Game> {
     steps: StepClock,
     predictor: Predictor<G>,
     presenter: Presenter,
-    pub sender: InputSender<G::Input>,
+    sender: InputSender<G::Input>,
     speed: SpeedLimit,
     /// When the game last asked for a frame.
     watched_at: Option<Span>,
@@ -213,6 +214,17 @@ impl<G: Game> Play<G> {
         out: &mut Outbox<G::Message>,
     ) -> Result<(), TooLarge> {
         self.send(now, true, out)
+    }
+
+    pub fn handle_drained(&mut self, tick: Tick) {
+        self.buffer.forget_before(tick);
+    }
+
+    pub fn update_budget(&mut self, now: Span, budget_of: impl FnOnce(Demand) -> Budget) {
+        let snapshots = &self.replica.snapshots;
+        let lateness =
+            self.buffer.freshest(now) - snapshots.newest().time() - snapshots.silence(now);
+        self.sender.update_budget(now, lateness, budget_of);
     }
 
     pub fn next_step(&self) -> Step {

@@ -40,9 +40,12 @@ pub(super) struct ClockSync {
     /// Never empty.
     samples: VecDeque<Sample>,
     floor: Span,
+    /// Samples from before this tick are to go, once there are newer ones.
+    outdated_until: Option<Tick>,
 }
 
 pub(super) struct Sample {
+    tick: Tick,
     arrived: Span,
     transit: Span,
     /// From the previous newest's tick to this one's.
@@ -58,6 +61,7 @@ impl ClockSync {
     pub fn new(now: Span, tick: Tick) -> Self {
         let transit = now - tick.time().since_start();
         let first = Sample {
+            tick,
             arrived: now,
             transit,
             gap: USUAL_GAP,
@@ -65,6 +69,7 @@ impl ClockSync {
             floor: transit,
         };
         Self {
+            outdated_until: None,
             samples: [first].into(),
             floor: transit,
         }
@@ -74,6 +79,7 @@ impl ClockSync {
     pub fn add(&mut self, now: Span, tick: Tick, previous: Tick) {
         let transit = now - tick.time().since_start();
         let sample = Sample {
+            tick,
             arrived: now,
             transit,
             gap: tick.time() - previous.time(),
@@ -89,6 +95,12 @@ impl ClockSync {
             .is_some()
         {}
 
+        if let Some(until) = self.outdated_until.take_if(|until| previous >= *until) {
+            // The first from then on goes too, since its wait was the host's pause.
+            let first = self.samples.partition_point(|old| old.tick < until);
+            self.samples
+                .drain(..(first + 1).min(self.samples.len() - 1));
+        }
         if let Some(last_of_old_link) = self.last_before_rise().or(self.last_before_fall()) {
             let usual_gap = self.samples[last_of_old_link].gap;
             self.samples.drain(..=last_of_old_link);
@@ -98,6 +110,10 @@ impl ClockSync {
             first.waited = first.gap;
         }
         self.floor = least_transit(&self.samples);
+    }
+
+    pub fn forget_before(&mut self, tick: Tick) {
+        self.outdated_until = Some(tick);
     }
 
     /// The tick time of a snapshot that arrives now, as fast as the fastest.

@@ -62,6 +62,11 @@ impl PlayoutBuffer {
         self.newest = tick;
     }
 
+    /// Snapshots before `tick` met a queue that is gone, so they no longer count.
+    pub fn forget_before(&mut self, tick: Tick) {
+        self.sync.forget_before(tick);
+    }
+
     /// Changes the rule, and keeps the samples.
     pub fn set_rule(&mut self, rule: Playout) {
         self.rule = rule;

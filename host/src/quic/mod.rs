@@ -9,7 +9,7 @@ use std::io;
 use std::time::Duration;
 
 use backswing_shared::internal::quic::{self, Packet, QuicSetup};
-use backswing_shared::internal::rate_control::Budget;
+use backswing_shared::internal::rate_control::{Budget, Demand, SharedLine};
 use backswing_shared::internal::wire::Malformed;
 use backswing_shared::{Game, Goodbye, Identity, Span};
 use quinn_proto::ConnectionHandle;
@@ -32,6 +32,7 @@ pub struct QuicServer {
     listener: Listener,
     peers: BTreeMap<ConnectionHandle, Peer>,
     handles: BTreeMap<Peer, ConnectionHandle>,
+    line: SharedLine,
     closing: Option<Closing>,
 }
 
@@ -66,6 +67,7 @@ impl QuicServer {
             listener: Listener::new(identity, setup)?,
             peers: BTreeMap::new(),
             handles: BTreeMap::new(),
+            line: SharedLine::default(),
             closing: None,
         })
     }
@@ -109,10 +111,13 @@ impl QuicServer {
         }
         note(Part::Playing);
         self.take_inbox(now, host);
+        let share = self.line.begin_tick(now.into());
         host.update_budgets(now, |peer, demand| {
-            let handle = self.handles.get(&peer);
+            let (handle, demand) = (self.handles.get(&peer), Demand { share, ..demand });
             let budget = handle.and_then(|&handle| self.listener.budget(now, handle, demand));
-            budget.unwrap_or(Budget::UNLIMITED)
+            let budget = budget.unwrap_or(Budget::UNLIMITED);
+            self.line.add(&budget);
+            budget
         });
         host.advance(now);
         self.take_transmits(now, host);

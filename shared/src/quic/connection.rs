@@ -268,6 +268,9 @@ impl Connection {
         if self.sending == Sending::Open {
             self.sending = Sending::Finishing;
         }
+        if let Some(path) = &mut self.path {
+            path.hurry();
+        }
     }
 
     /// Whether, after [`finish`](Self::finish), the other end has every reliable message.

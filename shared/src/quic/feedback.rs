@@ -4,6 +4,7 @@
 //! for the [path estimate](crate::rate_control), which does the backing off.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -21,20 +22,34 @@ const WINDOW: u64 = 16 << 20;
 /// taking the holding off, if that would bring it under the shortest so far.
 const USUAL_HOLD: Duration = Duration::from_millis(35);
 
+/// The times of no more unanswered transmissions than this are kept.
+const MAX_DEPARTURES: usize = 4096;
+
 /// What has happened since the notes were last taken.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Notes {
     pub acked_bytes: usize,
-    /// When the newest acknowledged packets left, and their size.
-    pub newest: Option<(Instant, usize)>,
+    /// When the newest of those packets left, and the size of all that left with it.
+    newest_acked: Option<(Instant, usize)>,
+    /// The same for the packet whose round trip quinn has measured, if it has. That may be a bare
+    /// acknowledgement, which counts for no bytes.
+    pub measured: Option<(Instant, usize)>,
     pub lost_bytes: usize,
     /// If a packet was marked as congested, when the newest acknowledged one left.
     pub marked: Option<Instant>,
 }
 
+#[derive(Default)]
+struct Notebook {
+    notes: Notes,
+    /// The last packet number of each unanswered transmission, and when it left.
+    departures: VecDeque<(u64, Instant)>,
+    largest_acked: Option<u64>,
+}
+
 /// A controller, and a handle to its notes.
 #[derive(Clone, Default)]
-pub(super) struct Feedback(Arc<Mutex<Notes>>);
+pub(super) struct Feedback(Arc<Mutex<Notebook>>);
 
 impl Feedback {
     /// That of a connection's present path. There is none where a test has put another controller.
@@ -44,10 +59,15 @@ impl Feedback {
     }
 
     pub fn take(&self) -> Notes {
-        std::mem::take(&mut self.notes())
+        std::mem::take(&mut self.open().notes)
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
+    /// Each stage of the handshake numbers its packets afresh.
+    pub fn restart_numbers(&self) {
+        self.open().largest_acked = None;
+    }
+
+    fn open(&self) -> MutexGuard<'_, Notebook> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -78,18 +98,49 @@ impl ControllerFactory for Feedback {
 }
 
 impl Controller for Feedback {
+    fn on_sent(&mut self, now: Instant, _bytes: u64, last_packet_number: u64) {
+        let departures = &mut self.open().departures;
+        // What is left of a handshake has numbers of its own.
+        while departures
+            .pop_back_if(|(number, _)| *number >= last_packet_number)
+            .is_some()
+        {}
+        if departures.len() == MAX_DEPARTURES {
+            departures.pop_front();
+        }
+        departures.push_back((last_packet_number, now));
+    }
+
     fn on_ack(&mut self, _now: Instant, sent: Instant, bytes: u64, _: bool, _: &RttEstimator) {
-        let mut notes = self.notes();
+        let notes = &mut self.open().notes;
         notes.acked_bytes += bytes as usize;
-        match &mut notes.newest {
+        match &mut notes.newest_acked {
             Some((newest, total)) if *newest == sent => *total += bytes as usize,
             Some((newest, _)) if *newest > sent => {}
             newest => *newest = Some((sent, bytes as usize)),
         }
     }
 
+    fn on_end_acks(&mut self, _now: Instant, _in_flight: u64, _: bool, largest_acked: Option<u64>) {
+        let book = &mut *self.open();
+        let Some(largest) = largest_acked.filter(|_| largest_acked > book.largest_acked) else {
+            return;
+        };
+        book.largest_acked = largest_acked;
+        while book
+            .departures
+            .pop_front_if(|(last, _)| *last < largest)
+            .is_some()
+        {}
+        if let (Some(&(_, sent)), Some((newest, bytes))) =
+            (book.departures.front(), book.notes.newest_acked)
+        {
+            book.notes.measured = Some((sent, if newest == sent { bytes } else { 0 }));
+        }
+    }
+
     fn on_congestion_event(&mut self, _now: Instant, sent: Instant, _: bool, lost_bytes: u64) {
-        let mut notes = self.notes();
+        let notes = &mut self.open().notes;
         if lost_bytes == 0 {
             notes.marked = Some(sent);
         }

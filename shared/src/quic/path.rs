@@ -8,14 +8,15 @@ use quinn_proto::ConnectionEvent;
 use super::feedback::{Feedback, latest_round_trip};
 use super::instant::time_of;
 use crate::Span;
-use crate::rate_control::{Budget, Credit, Delivery, Demand, PathEstimate};
-
-const PACKET_BYTES: f64 = 1200.0;
+use crate::rate_control::{Budget, Credit, Delivery, Demand, FULL_PACKET, PathEstimate};
 
 /// This much may leave back to back. It fits the shortest queue that a router is likely to have.
-const BURST_BYTES: f64 = 4.0 * PACKET_BYTES;
+const BURST_BYTES: f64 = 4.0 * FULL_PACKET;
 /// On a fast path it is this much time instead, since no timer is finer.
 const BURST_TIME: Span = Span::ms(2);
+
+/// In bytes a second.
+const CLOSING_PACE: f64 = 2e6;
 
 /// A packet no larger than this is a bare acknowledgement, which is never acknowledged itself.
 const BARE_ACK_BYTES: usize = 48;
@@ -24,9 +25,8 @@ pub(super) struct Path {
     remote: SocketAddr,
     feedback: Option<Feedback>,
     estimate: PathEstimate,
-    /// When the newest acknowledged packet left.
-    newest_acked: Option<Duration>,
     pace: f64,
+    is_limited: bool,
     credit: Credit,
 }
 
@@ -36,8 +36,8 @@ impl Path {
             remote: quic.remote_address(),
             feedback: Feedback::of(quic),
             estimate: PathEstimate::new(now.into()),
-            newest_acked: None,
             pace: Budget::UNLIMITED.rate,
+            is_limited: false,
             credit: Credit::default(),
         }
     }
@@ -55,29 +55,27 @@ impl Path {
         if quic.remote_address() != self.remote {
             *self = Self::new(now, quic);
         }
-        let Some(notes) = self.feedback.as_ref().map(Feedback::take) else {
+        let Some(feedback) = &self.feedback else {
             return;
         };
+        let notes = feedback.take();
         if was_shaking_hands {
+            feedback.restart_numbers();
             self.estimate.handle_handshake(quic.min_rtt().into());
             return;
         }
         self.estimate.handle_loss(notes.lost_bytes);
         self.estimate.handle_acknowledged(notes.acked_bytes);
-        if let Some((sent, packet_bytes)) = notes.newest {
+        if let Some((sent, packet_bytes)) = notes.measured {
             let sent_at = time_of(sent);
-            // An acknowledgement of a packet that others have overtaken gives no round trip.
-            if Some(sent_at) >= self.newest_acked {
-                self.newest_acked = Some(sent_at);
-                let elapsed = now.saturating_sub(sent_at);
-                let round_trip = latest_round_trip([before, quic.rtt()], quic.min_rtt(), elapsed);
-                let delivery = Delivery {
-                    sent_at: sent_at.into(),
-                    round_trip: round_trip.into(),
-                    packet_bytes,
-                };
-                self.estimate.handle_delivery(now.into(), &delivery);
-            }
+            let elapsed = now.saturating_sub(sent_at);
+            let round_trip = latest_round_trip([before, quic.rtt()], quic.min_rtt(), elapsed);
+            let delivery = Delivery {
+                sent_at: sent_at.into(),
+                round_trip: round_trip.into(),
+                packet_bytes,
+            };
+            self.estimate.handle_delivery(now.into(), &delivery);
         }
         if let Some(sent) = notes.marked {
             self.estimate.handle_mark(now.into(), time_of(sent).into());
@@ -91,14 +89,22 @@ impl Path {
         }
         let budget = self.estimate.budget(now.into(), demand);
         self.pace = budget.rate * pace_gain;
+        self.is_limited = budget.is_limit;
         budget
+    }
+
+    /// The match is over, so there is no play to protect, and little time for its last messages.
+    pub fn hurry(&mut self) {
+        if !self.is_limited {
+            self.pace = self.pace.max(CLOSING_PACE);
+        }
     }
 
     /// How many packets may leave now.
     pub fn packets_allowed(&mut self, now: Duration) -> usize {
         let burst = BURST_BYTES.max(self.pace * BURST_TIME.as_secs());
         self.credit.earn(now.into(), self.pace, burst);
-        (self.credit.bytes() / PACKET_BYTES).ceil() as usize
+        (self.credit.bytes() / FULL_PACKET).ceil() as usize
     }
 
     /// When the next may.
@@ -107,9 +113,8 @@ impl Path {
     }
 
     pub fn handle_sent(&mut self, now: Duration, bytes: usize) {
-        if bytes > BARE_ACK_BYTES {
-            self.credit.spend(bytes);
-            self.estimate.handle_sent(now.into(), bytes);
-        }
+        let counted = if bytes > BARE_ACK_BYTES { bytes } else { 0 };
+        self.credit.spend(counted);
+        self.estimate.handle_sent(now.into(), counted);
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{
     AckFrequencyConfig, ClientConfig, EndpointConfig, RandomConnectionIdGenerator, ServerConfig,
-    TransportConfig, VarInt,
+    Side, TransportConfig, VarInt,
 };
 use ring::hmac;
 
@@ -30,13 +30,17 @@ const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
 const ACK_AFTER_PACKETS: u32 = 10;
 const ACK_AFTER: Duration = Duration::from_millis(100);
 
-/// A packet is lost when this many round trips have passed, however many have overtaken it. QUIC's
-/// usual limits take jitter for loss, and send a level six times over.
-const LOST_AFTER_ROUND_TRIPS: f32 = 1.4;
+/// A host's packet is lost when this many round trips have passed, however many have overtaken it.
+/// QUIC's usual limits take jitter for loss, and send a level six times over. A guest sends nothing
+/// so large, and keeps them.
+const LOST_AFTER_ROUND_TRIPS: f32 = 2.0;
 const LOST_AFTER_PACKETS: u32 = 10_000;
 
 /// How much one connection can make us hold of what it sends, on its stream and in datagrams.
 const RECEIVE_BUFFER: u32 = 256 * 1024;
+
+/// A guest holds more of its host's stream, so that a level keeps coming while a lost packet is resent.
+const LEVEL_BUFFER: u32 = 1 << 20;
 
 /// How much of what we send on a stream QUIC may hold until it is acknowledged.
 const SEND_BUFFER: u64 = 1 << 20;
@@ -63,7 +67,7 @@ impl QuicSetup {
         let tls = tls::server(&identity.certificate, &identity.key).map_err(io::Error::other)?;
         let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = ServerConfig::with_crypto(Arc::new(tls));
-        config.transport_config(self.transport(1)?);
+        config.transport_config(self.transport(Side::Server)?);
         // With the same key after a restart, the host can tell its old guests to reconnect at once.
         let reset_key = hmac::sign(
             &hmac::Key::new(hmac::HMAC_SHA256, &identity.key),
@@ -84,7 +88,7 @@ impl QuicSetup {
         let tls = tls::client(invite.fingerprint).map_err(io::Error::other)?;
         let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = ClientConfig::new(Arc::new(tls));
-        config.transport_config(self.transport(0)?);
+        config.transport_config(self.transport(Side::Client)?);
         Ok((
             self.naming_connections(EndpointConfig::default(), 0),
             config,
@@ -98,22 +102,30 @@ impl QuicSetup {
         config
     }
 
-    /// `streams` is how many the other end may open.
-    fn transport(&self, streams: u32) -> io::Result<Arc<TransportConfig>> {
+    fn transport(&self, side: Side) -> io::Result<Arc<TransportConfig>> {
+        // Only the guest opens a stream.
+        let streams = u32::from(side.is_server());
+        let stream_buffer = match side {
+            Side::Client => LEVEL_BUFFER,
+            Side::Server => RECEIVE_BUFFER,
+        };
         let mut config = TransportConfig::default();
         config
             .max_concurrent_bidi_streams(streams.into())
             .max_concurrent_uni_streams(VarInt::from_u32(0))
-            .stream_receive_window(RECEIVE_BUFFER.into())
+            .stream_receive_window(stream_buffer.into())
             .send_window(SEND_BUFFER)
             .datagram_receive_buffer_size(Some(RECEIVE_BUFFER as usize))
-            .time_threshold(LOST_AFTER_ROUND_TRIPS)
-            .packet_threshold(LOST_AFTER_PACKETS)
             .initial_rtt(FIRST_ROUND_TRIP)
             .max_idle_timeout(Some(IDLE_TIMEOUT.try_into().map_err(io::Error::other)?))
             .keep_alive_interval(Some(KEEP_ALIVE))
             // Random loss looks like a path that can't carry large packets. We need none.
             .mtu_discovery_config(None);
+        if side.is_server() {
+            config
+                .time_threshold(LOST_AFTER_ROUND_TRIPS)
+                .packet_threshold(LOST_AFTER_PACKETS);
+        }
         if self.techniques.has(Technique::FixedWindow) {
             config.congestion_controller_factory(Arc::new(Feedback::default()));
         }

@@ -1,5 +1,6 @@
 //! Telling a link that drops what it can't carry from a radio that drops at random.
 
+use super::FULL_PACKET;
 use crate::Span;
 
 /// Loss is judged in batches of at least this many acknowledgements, over at least this long.
@@ -11,6 +12,13 @@ const HEAVY: f64 = 0.45;
 
 /// Each batch moves the background by this share of the difference.
 const BACKGROUND_GAIN: f64 = 0.25;
+
+/// A surge is this many more full packets lost than the usual share explains.
+const SURGE_BYTES: f64 = 6.0 * FULL_PACKET;
+/// The usual share is that of about this many of the latest bytes. A new path is supposed to be a poor one.
+const USUAL_OVER_BYTES: f64 = 200.0 * FULL_PACKET;
+const FIRST_USUAL_SHARE: f64 = 0.2;
+const FIRST_USUAL_BYTES: f64 = 20.0 * FULL_PACKET;
 
 /// Bytes that arrived and bytes that didn't, since some moment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,8 +33,38 @@ impl Tally {
     }
 }
 
+/// A cumulative sum (CUSUM) that notices when loss rises above what has been usual.
+struct Surge {
+    usual_share: f64,
+    usual_bytes: f64,
+    excess: f64,
+}
+
+impl Default for Surge {
+    fn default() -> Self {
+        Self {
+            usual_share: FIRST_USUAL_SHARE,
+            usual_bytes: FIRST_USUAL_BYTES,
+            excess: 0.0,
+        }
+    }
+}
+
+impl Surge {
+    fn add(&mut self, bytes: usize, were_lost: bool) {
+        let (bytes, share) = (bytes as f64, f64::from(u8::from(were_lost)));
+        let allowed = 1.5 * self.usual_share + 0.04;
+        self.excess = (self.excess + bytes * (share - allowed)).clamp(0.0, 2.0 * SURGE_BYTES);
+        if self.excess < SURGE_BYTES {
+            self.usual_bytes = (self.usual_bytes + bytes).min(USUAL_OVER_BYTES);
+            self.usual_share += (share - self.usual_share) * (bytes / self.usual_bytes).min(1.0);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct LossWatch {
+    surge: Surge,
     batch: Tally,
     batch_start: Span,
     batch_acks: u32,
@@ -38,10 +76,12 @@ pub(super) struct LossWatch {
 impl LossWatch {
     pub fn handle_loss(&mut self, bytes: usize) {
         self.batch.lost += bytes;
+        self.surge.add(bytes, true);
     }
 
     pub fn handle_acknowledged(&mut self, bytes: usize) {
         self.batch.arrived += bytes;
+        self.surge.add(bytes, false);
     }
 
     pub fn handle_round_trip(&mut self, now: Span, met_a_queue: bool) {
@@ -67,6 +107,11 @@ impl LossWatch {
         self.heavy_batches >= 3
     }
 
+    /// Whether more is being lost than a moment ago. A queue too short to see gives no other sign.
+    pub fn has_surged(&self) -> bool {
+        self.surge.excess >= SURGE_BYTES
+    }
+
     /// The share that is lost when there is no queue.
     pub fn background(&self) -> f64 {
         self.background
@@ -75,6 +120,7 @@ impl LossWatch {
     /// The rate has changed, so what was lost before says nothing.
     pub fn restart(&mut self, now: Span) {
         self.heavy_batches = 0;
+        self.surge.excess = 0.0;
         self.start_batch(now);
     }
 

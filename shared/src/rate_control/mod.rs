@@ -9,22 +9,32 @@
 //! link is never idle, so the rate at which bytes are acknowledged is its capacity. Pause until the
 //! queue has gone, send a little under that rate, and now and then probe for more.
 //!
-//! **A case.** A host sends 13 kB/s into a line of 8. Within 0.7 s the round trip has grown by
-//! 270 ms, while 8 kB/s were acknowledged. The host pauses for about 0.5 s, and goes on at 7.5 kB/s.
+//! **A case.** A host sends 13 kB/s into a line of 8. Each round trip is longer than the last,
+//! and after five of those, 8 kB/s have been acknowledged. The host pauses for the 3 kB that are
+//! queued, and goes on at 7.4 kB/s.
 
 mod credit;
+mod cut;
 mod estimate;
 mod loss;
+mod plan;
 mod queue;
+mod run;
 mod sent;
+mod sharing;
+mod trigger;
 
 pub use credit::Credit;
 pub use estimate::PathEstimate;
+pub use sharing::{Share, SharedLine};
 
 use crate::Span;
 
 /// About what QUIC adds to each packet.
 pub const PACKET_OVERHEAD: usize = 36;
+
+/// The size of the largest.
+pub const FULL_PACKET: f64 = 1200.0;
 
 /// What one acknowledgement says.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +55,11 @@ pub struct Demand {
     /// The bytes a second without which the game can't be played. Only a measured capacity takes
     /// the budget under this; loss and congestion marks don't.
     pub least_rate: f64,
+    /// Whether the other direction is known to be running late. Acknowledgements come that way, so
+    /// a long round trip then says nothing of ours.
+    pub is_return_late: bool,
+    /// If the sender's other connections seem to be behind the same queue.
+    pub share: Option<Share>,
 }
 
 /// What a sender may spend.
@@ -56,8 +71,14 @@ pub struct Budget {
     pub is_limit: bool,
     /// Whether to send only what is urgent for now, so that a queue can empty.
     pub is_draining: bool,
+    /// True once, when a long queue of our own has just emptied. It says nothing of what is to come.
+    pub has_drained: bool,
     /// Whether the path has stopped answering, so that anything reliable would only pile up.
     pub is_blocked: bool,
+    /// Whether packets are meeting a queue, whoever's it is.
+    pub is_queueing: bool,
+    /// The bytes a second that have been sent lately.
+    pub sent_rate: f64,
 }
 
 impl Budget {
@@ -66,7 +87,10 @@ impl Budget {
         rate: 1e12,
         is_limit: false,
         is_draining: false,
+        has_drained: false,
         is_blocked: false,
+        is_queueing: false,
+        sent_rate: 0.0,
     };
 }
 

@@ -6,14 +6,18 @@
 use std::collections::VecDeque;
 
 use super::Delivery;
-use super::loss::Tally;
+use super::run::Run;
 use crate::Span;
 
 /// A gap of this long in the acknowledgements is no evidence that a run went on.
 const LONGEST_GAP: Span = Span::ms(450);
 
-/// A run is given this long to find its level. A new route lengthens one way, then the other.
-const SETTLING: Span = Span::ms(200);
+/// A passage of less than this, or within the jitter, can't be told from none.
+const LEAST_PASSAGE: Span = Span::ms(5);
+/// Each packet moves the share that is taken by one part in this many.
+const PASSAGE_SMOOTHING: f64 = 8.0;
+/// While it is over this, the link is not much over twice as wide as we suppose.
+const NARROW_SHARE: f64 = 0.4;
 
 /// The capacity is measured over at least this much time and this many acknowledgements, and
 /// over no more time than the longest.
@@ -36,39 +40,13 @@ pub(super) struct QueueWatch {
     /// The last two waits, newest first.
     waits: [Span; 2],
     jitter: Span,
+    /// The share of their expected passage that packets have really been taking.
+    passage_taken: f64,
     run: Option<Run>,
     /// When the latest answers would have come if none were held, with the bytes acknowledged so far.
     arrivals: VecDeque<(Span, u64)>,
     acknowledged: u64,
     heard_at: Span,
-}
-
-/// Round trips in a row that have all met a queue.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
-    since: Span,
-    pub lasted: Span,
-    pub acks: u32,
-    /// The shorter of the last two waits.
-    pub wait: Span,
-    /// The shortest since it settled.
-    pub least: Span,
-    pub tally: Tally,
-    /// When the wait last grew past all before it, and what it then was.
-    grew_at: Span,
-    most: Span,
-}
-
-impl Run {
-    /// How much the queue has grown since the run settled.
-    pub fn growth(&self) -> Span {
-        self.wait - self.least
-    }
-
-    /// How long the queue has been no longer than it once was.
-    pub fn level_for(&self) -> Span {
-        self.since + self.lasted - self.grew_at
-    }
 }
 
 impl QueueWatch {
@@ -79,6 +57,7 @@ impl QueueWatch {
             latest: Span::ZERO,
             waits: [Span::ZERO; 2],
             jitter: FIRST_JITTER,
+            passage_taken: 0.0,
             run: None,
             arrivals: VecDeque::new(),
             acknowledged: 0,
@@ -103,6 +82,13 @@ impl QueueWatch {
         self.accepted = self.accepted.min(delay);
         let wait = delay - self.accepted;
 
+        let taken = if passage > self.jitter * 4 + LEAST_PASSAGE {
+            ((trip - self.base()).as_secs() / passage.as_secs()).min(1.0)
+        } else {
+            0.0
+        };
+        self.passage_taken += (taken - self.passage_taken) / PASSAGE_SMOOTHING;
+
         // A queue that grows or drains changes each wait by as much as the last. Jitter doesn't.
         let [last, before] = self.waits;
         let surprise = ((wait - last) - (last - before)).abs() / 2;
@@ -120,10 +106,10 @@ impl QueueWatch {
             self.run = None;
         }
         self.heard_at = now;
-        if wait > tolerance + self.jitter * 3 {
-            self.extend_run(now);
-        } else {
-            self.run = None;
+        match &mut self.run {
+            _ if wait <= tolerance + self.jitter * 3 => self.run = None,
+            Some(run) => run.extend(now, wait, self.jitter),
+            None => self.run = Some(Run::new(now, wait)),
         }
     }
 
@@ -171,8 +157,23 @@ impl QueueWatch {
         self.acknowledged
     }
 
+    pub fn jitter(&self) -> Span {
+        self.jitter
+    }
+
     pub fn latest_round_trip(&self) -> Span {
         self.latest
+    }
+
+    /// Whether packets take so long to pass that the link can't have become much wider. A token
+    /// bucket lets them through at once, and so never shows this.
+    pub fn is_still_narrow(&self) -> bool {
+        self.passage_taken > NARROW_SHARE
+    }
+
+    /// Whether the last two packets have both waited for this long, beyond what jitter explains.
+    pub fn is_over(&self, wait: Span) -> bool {
+        self.waits[0].min(self.waits[1]) > wait + self.jitter * 3
     }
 
     /// How long the latest packet waited.
@@ -181,51 +182,29 @@ impl QueueWatch {
     }
 
     /// The bytes a second that have been arriving. During a run, that is all that the link carries.
-    pub fn delivery_rate(&self) -> Option<f64> {
-        let &(end, total) = self.arrivals.back()?;
-        let in_run = self.run.map_or(usize::MAX, |run| run.acks as usize);
-        let mut rate = None;
+    pub fn delivery_rate(&self) -> f64 {
+        let Some(&(end, total)) = self.arrivals.back() else {
+            return 0.0;
+        };
+        let in_run = self.run.map_or(0, |run| run.acks as usize);
+        // Jitter blurs both ends of the time.
+        let shortest = (SHORTEST_MEASUREMENT + self.jitter * 20).min(LONGEST_MEASUREMENT);
+        let (mut rate, mut measured) = (0.0, Span::ZERO);
         for (count, &(start, earlier)) in self.arrivals.iter().rev().enumerate().skip(1) {
             let span = end - start;
             if span <= Span::ZERO {
                 continue;
             }
-            rate = Some((total - earlier) as f64 / span.as_secs());
-            let is_enough = count + 1 >= FEWEST_MEASURED && span >= SHORTEST_MEASUREMENT;
+            let was_idle = span - measured > LONGEST_GAP;
+            if was_idle && count >= FEWEST_MEASURED {
+                break;
+            }
+            (rate, measured) = ((total - earlier) as f64 / span.as_secs(), span);
+            let is_enough = count + 1 >= FEWEST_MEASURED && span >= shortest;
             if is_enough && (count + 1 >= in_run || span >= LONGEST_MEASUREMENT) {
                 break;
             }
         }
         rate
-    }
-
-    fn extend_run(&mut self, now: Span) {
-        let [latest, last] = self.waits;
-        let run = self.run.get_or_insert(Run {
-            since: now,
-            lasted: Span::ZERO,
-            acks: 0,
-            wait: latest,
-            least: latest,
-            tally: Tally::default(),
-            grew_at: now,
-            most: latest,
-        });
-        run.wait = if run.acks == 0 {
-            latest
-        } else {
-            latest.min(last)
-        };
-        run.acks += 1;
-        // The first wait after it has settled is the last that may raise the level.
-        run.least = if run.lasted < SETTLING {
-            run.wait
-        } else {
-            run.least.min(run.wait)
-        };
-        run.lasted = now - run.since;
-        if run.wait > run.most + self.jitter + Span::ms(5) {
-            (run.grew_at, run.most) = (now, run.wait);
-        }
     }
 }

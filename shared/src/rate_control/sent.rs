@@ -19,7 +19,7 @@ pub(super) struct SentLog {
     /// The packets after the newest acknowledged one.
     unanswered: VecDeque<Burst>,
     unanswered_bytes: usize,
-    /// When a link of exactly the budget's rate would have passed them all.
+    /// When a link of the rate that we suppose would have passed them all.
     busy_until: Span,
     first_sent_at: Option<Span>,
     period_start: Span,
@@ -37,9 +37,11 @@ struct Burst {
 }
 
 impl SentLog {
-    /// `rate` is the budget's.
+    /// `rate` is what the link is thought to carry.
     pub fn handle_sent(&mut self, now: Span, bytes: usize, rate: f64) {
-        self.first_sent_at.get_or_insert(now);
+        if bytes > 0 {
+            self.first_sent_at.get_or_insert(now);
+        }
         let ahead = (self.busy_until - now).clamp(Span::ZERO, LONGEST_PASSAGE);
         self.busy_until = now + ahead + time_for(bytes as f64, rate);
         match self.unanswered.back_mut() {
@@ -59,7 +61,7 @@ impl SentLog {
         }
 
         let period = now - self.period_start;
-        if period >= PERIOD {
+        if period >= PERIOD && bytes > 0 {
             // An outage mustn't make us forget at once what the path had been carrying.
             let measured = self.period_bytes as f64 / period.as_secs();
             self.rate = measured.max(self.rate * 0.8);
@@ -68,8 +70,8 @@ impl SentLog {
         self.period_bytes += bytes;
     }
 
-    /// Takes an answer, and gives how long its packet would have spent at a link of the budget's
-    /// rate: on its own passage, and behind the earlier parts of its snapshot.
+    /// Takes an answer, and gives how long its packet would have spent at a link of the rate that
+    /// we supposed: on its own passage, and behind the earlier parts of its snapshot.
     pub fn handle_answer(&mut self, delivery: &Delivery) -> Span {
         while let Some(earlier) = self
             .unanswered
@@ -109,6 +111,7 @@ impl SentLog {
     }
 
     pub fn unanswered_since(&self) -> Option<Span> {
-        self.unanswered.front().map(|burst| burst.at)
+        let mut bursts = self.unanswered.iter();
+        bursts.find(|burst| burst.bytes > 0).map(|burst| burst.at)
     }
 }

@@ -100,7 +100,7 @@ words! {
         Datagram = "datagram",
         /// The stream alone. One lost packet holds up all that follow.
         Reliable = "reliable",
-        /// 60 datagrams a second, each with every step that the host has not confirmed.
+        /// 60 datagrams a second, which repeat every step that the host has not confirmed.
         Unacked = "unacked",
     }
 }

@@ -75,6 +75,9 @@ pub enum ToGuest<G: Game> {
     },
     /// What would be a datagram, of a snapshot that must not be lost.
     KeyframePart(Vec<u8>),
+    /// Snapshots before this tick met a queue that the host had made, and has now let drain. So
+    /// their lateness is no reason for a longer playout buffer.
+    Drained(Tick),
     /// A level, and the number by which snapshots will name it.
     Level(u32, G::Level),
     /// No step will be played in the level with this number again.
