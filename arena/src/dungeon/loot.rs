@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use backswing_shared::{Id, Pos, World};
 
 use super::storey::Storey;
-use super::{Loot, Thing};
+use super::{Loot, TILE, Thing};
 use crate::{Angle, Arena, Look, px};
 
 /// Several pieces lie in a ring of this radius.
 const SCATTER: i32 = px(26);
+
+/// In tiles.
+const LONGEST_LANE: i32 = 16;
 
 /// Whose each piece is.
 #[derive(Default)]
@@ -28,6 +31,12 @@ impl Shares {
         let is_in_reach =
             |&place: &Pos| route.next(place).is_some() && storey.map.under(place).is_ground();
         for (owner, feet) in players {
+            // For one who is on the ferry, that is the nearer bank.
+            let along_lane = (0..LONGEST_LANE).flat_map(|tiles| [tiles, -tiles]);
+            let mut spots = along_lane.map(|tiles| feet + Pos::new(tiles * TILE, 0));
+            let feet = spots
+                .find(|&spot| storey.map.under(spot).is_ground())
+                .unwrap_or(feet);
             for (number, &loot) in (0..).zip(pieces) {
                 let way = Angle::degrees(90 + 360 * number / count).way(if count > 1 {
                     SCATTER

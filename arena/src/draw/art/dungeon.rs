@@ -2,7 +2,7 @@
 
 use backswing_shared::Pos;
 
-use super::room::{BANNER, LITTER, SCONCE, Stone, masonry};
+use super::room::{BANNER, LITTER, SCONCE, Stone, masonry, smooth_masonry};
 use super::{Pictures, finishes, strip, turnings};
 use crate::draw::geometry::scatter;
 use crate::draw::sprite::{Prop, Sprite, Surface};
@@ -256,7 +256,7 @@ pub(super) fn pictures() -> Pictures {
 
 fn stone(theme: &Theme, surface: Surface, at: Point) -> Color {
     // Each kind repeats within the picture, so that it can be laid side by side.
-    let laid = |w, h, colors| theme.wash.over(masonry(at, w, h, colors));
+    let laid = |w, h, colors| theme.wash.over(smooth_masonry(at, w, h, colors));
     match surface {
         Surface::Floor => laid(24, 24, [Color::NIGHT, Color::SLATE, Color::ASH]),
         Surface::Face => {

@@ -145,7 +145,16 @@ fn room() -> Bitmap {
 }
 
 /// Courses of `w` by `h` stones, each course half a stone along from the last.
-pub(super) fn masonry(at: Point, w: i32, h: i32, [joint, face, edge]: Stone) -> Color {
+pub(super) fn masonry(at: Point, w: i32, h: i32, stone: Stone) -> Color {
+    courses(at, w, h, stone, Some(scatter(at.x / 2, at.y) % 41))
+}
+
+/// The same with no specks, which would shimmer as the camera moves.
+pub(super) fn smooth_masonry(at: Point, w: i32, h: i32, stone: Stone) -> Color {
+    courses(at, w, h, stone, None)
+}
+
+fn courses(at: Point, w: i32, h: i32, [joint, face, edge]: Stone, grain: Option<i32>) -> Color {
     let course = at.y.div_euclid(h);
     let along = at.x + course % 2 * w / 2;
     let (x, y, stone) = (
@@ -160,13 +169,12 @@ pub(super) fn masonry(at: Point, w: i32, h: i32, [joint, face, edge]: Stone) -> 
         edge.with_alpha(45),
     ][stone as usize % 4]
         .over(face);
-    let grain = scatter(at.x / 2, at.y) % 41;
     match (x, y) {
         _ if x == w - 1 || y == h - 1 => joint,
         (0, 0) => joint.with_alpha(150).over(face),
         (_, 0) => edge.with_alpha(130).over(face),
-        _ if grain == 0 => joint.with_alpha(90).over(face),
-        _ if grain == 1 => edge.with_alpha(80).over(face),
+        _ if grain == Some(0) => joint.with_alpha(90).over(face),
+        _ if grain == Some(1) => edge.with_alpha(80).over(face),
         _ => face,
     }
 }
