@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use backswing_arena::draw::{Color, DrawList, Effects, Frame, Mark, Point, dots, outline_swing};
+use backswing_arena::draw::{
+    Camera, Color, DrawList, Effects, Frame, Mark, Point, dots, outline_swing,
+};
 use backswing_arena::{Event, Level, Look};
 use backswing_shared::{
     Decision, Entity, FrameRecord, GameValue, HostTime, Id, SeenRecord, Shape, Span, Target,
@@ -98,15 +100,36 @@ pub(crate) fn of(take: &Take, marks: &mut Marks) -> Vec<Pane> {
 
 /// The room with `entities` in it, as the game draws it.
 pub(crate) fn draw(take: &Take, entities: &[Entity<Look>], effects: &Effects) -> DrawList {
+    let mut list = DrawList::default();
+    draw_through(
+        &mut list,
+        take,
+        &take.level,
+        Camera::default(),
+        entities,
+        effects,
+    );
+    list
+}
+
+/// Adds the same for any floor and camera, in the world's pixels.
+fn draw_through(
+    list: &mut DrawList,
+    take: &Take,
+    level: &Level,
+    camera: Camera,
+    entities: &[Entity<Look>],
+    effects: &Effects,
+) {
     Frame {
-        level: &take.level,
+        level,
         entities,
         me: None,
         names: &take.names,
         status: None,
         effects,
     }
-    .draw_fight()
+    .draw_world(list, camera);
 }
 
 impl Marks {
@@ -130,8 +153,9 @@ fn pane(
     marks: &mut Marks,
 ) -> Pane {
     let (mut effects, mut last) = (Effects::default(), take.start);
+    let (floor, level, camera) = take.setting();
     let picture = |frame: &FrameRecord| {
-        let (now, entities) = (drawn_at(frame), entities(frame));
+        let (now, entities) = (drawn_at(frame), entities(frame, floor));
         effects.advance(take.time(now).to_duration(), &entities);
         for event in frame.events.iter().filter_map(GameValue::read::<Event>) {
             effects.add_event(&event, me);
@@ -144,18 +168,21 @@ fn pane(
         }
         last = now;
 
-        let mut list = draw(take, &entities, &effects);
-        for (drawn, truth) in take.wrong_guesses(frame) {
-            list.line(Point::of(drawn), Point::of(truth), Color::RED);
-            list.ring(Point::of(truth), 3, 1, Color::RED);
-        }
-        let latest = judged
-            .iter()
-            .filter(|judged| judged.at <= now)
-            .max_by_key(|judged| judged.at);
-        if let Some(judged) = latest.filter(|judged| now - judged.at < GEOMETRY_STAYS) {
-            draw_geometry(&mut list, judged);
-        }
+        let mut list = DrawList::default();
+        list.in_world(camera, |list| {
+            draw_through(list, take, &level, camera, &entities, &effects);
+            for (drawn, truth) in take.wrong_guesses(frame) {
+                list.line(Point::of(drawn), Point::of(truth), Color::RED);
+                list.ring(Point::of(truth), 3, 1, Color::RED);
+            }
+            let latest = judged
+                .iter()
+                .filter(|judged| judged.at <= now)
+                .max_by_key(|judged| judged.at);
+            if let Some(judged) = latest.filter(|judged| now - judged.at < GEOMETRY_STAYS) {
+                draw_geometry(list, judged);
+            }
+        });
         let (age, guessed) = (now - frame.view, is_guessed(frame));
         Picture {
             t: take.time(now),

@@ -5,7 +5,7 @@
 
 use backswing_arena::draw::{Effects, dots};
 use backswing_arena::{DODGE_ROUND_TICKS, FLOOR, Look, PLAYER_RADIUS, Pose, WALK_SPEED};
-use backswing_shared::{Entity, Span};
+use backswing_shared::{Entity, Floor, Span};
 use serde::Serialize;
 
 use crate::panes::{Marks, draw};
@@ -31,7 +31,7 @@ struct Layers {
 impl Rehearsal {
     pub fn of(take: &Take, marks: &mut Marks) -> Option<Self> {
         let screen = take.you();
-        let you = entities(screen.showing(take.start)?)
+        let you = entities(screen.showing(take.start)?, Floor::FIRST)
             .into_iter()
             .find(|entity| entity.id == screen.id)?;
         let Look::Player {
@@ -62,7 +62,10 @@ impl Rehearsal {
             .iter()
             .filter(|frame| frame.view >= take.start);
         let layers = |step| {
-            let mut others = frames.next().map(entities).unwrap_or_default();
+            let mut others = frames
+                .next()
+                .map(|frame| entities(frame, Floor::FIRST))
+                .unwrap_or_default();
             others.retain(|entity| entity.id != you.id);
             effects.advance(Span::ticks(step).to_duration(), &others);
             // The room is drawn first, so what follows it is the figure.

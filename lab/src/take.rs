@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use backswing_arena::{Level, Look, px};
+use backswing_arena::draw::Camera;
+use backswing_arena::{Level, Look, Scene, px};
 use backswing_netem::PacketFate;
 use backswing_shared::{
-    Entity, FrameRecord, GameValue, HitRecord, HostTime, Id, Pos, SeenRecord, Span,
+    Entity, Floor, FrameRecord, GameValue, HitRecord, HostTime, Id, Pos, SeenRecord, Span,
 };
 use backswing_sim::StepTimes;
 
@@ -41,6 +42,27 @@ impl Take {
     /// The guest whose story this is.
     pub fn you(&self) -> &Screen {
         &self.screens[0]
+    }
+
+    /// The floor that the panes show, its level and the part of it. They stand still, on the place
+    /// where the guest whose story this is was halfway through.
+    pub fn setting(&self) -> (Floor, Level, Camera) {
+        let frames = self
+            .screens
+            .first()
+            .map_or(&[][..], |you| self.shown(&you.frames));
+        let Some(middle) = frames.get(frames.len() / 2) else {
+            return (Floor::FIRST, self.level.clone(), Camera::default());
+        };
+        let level = match self.level.scene {
+            Scene::Dungeon(first) => {
+                let depth = first.saturating_add(middle.floor.0.try_into().unwrap_or(u8::MAX));
+                Level::new(Scene::Dungeon(depth), self.level.seed)
+            }
+            _ => self.level.clone(),
+        };
+        let camera = Camera::following(&level, middle.me.unwrap_or_default());
+        (middle.floor, level, camera)
     }
 
     /// A moment, as the replay counts time.
@@ -111,18 +133,19 @@ pub(crate) fn place(frame: &FrameRecord, id: Id) -> Option<Pos> {
     Some(drawn.pos)
 }
 
-/// Everything in a frame that the arena has art for.
-pub(crate) fn entities(frame: &FrameRecord) -> Vec<Entity<Look>> {
-    let others = frame
-        .drawn
-        .iter()
-        .map(|drawn| (drawn.id, drawn.pos, &drawn.look));
-    let own = frame
-        .me_id
-        .zip(frame.me)
-        .map(|(id, pos)| (id, pos, &frame.me_look));
-    let entity = |(id, pos, look): (_, _, &Option<GameValue>)| {
-        Some(Entity::new(id, pos, look.as_ref()?.read()?))
-    };
-    others.chain(own).filter_map(entity).collect()
+/// Everything on one floor of a frame that the arena has art for.
+pub(crate) fn entities(frame: &FrameRecord, floor: Floor) -> Vec<Entity<Look>> {
+    let entity =
+        |id, pos, look: &Option<GameValue>| Some(Entity::new(id, pos, look.as_ref()?.read()?));
+    let mut entities = Vec::new();
+    for drawn in frame.drawn.iter().filter(|drawn| drawn.floor == floor) {
+        let entity = entity(drawn.id, drawn.pos, &drawn.look);
+        entities.extend(
+            entity.map(|entity| entity.with_heading(drawn.heading).with_height(drawn.height)),
+        );
+    }
+    if let (Some(id), Some(pos)) = (frame.me_id, frame.me.filter(|_| frame.floor == floor)) {
+        entities.extend(entity(id, pos, &frame.me_look).map(|me| me.with_height(frame.me_height)));
+    }
+    entities
 }

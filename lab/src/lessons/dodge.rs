@@ -162,7 +162,7 @@ fn as_drawn(take: &Take, screen: &Screen, player: Id) -> Option<SeenRecord> {
         .iter()
         .filter(|frame| (launch..take.start + ROUND).contains(&frame.view))
         .find_map(|frame| {
-            let (origin, all) = (place(frame, player)?, entities(frame));
+            let (origin, all) = (place(frame, player)?, entities(frame, frame.floor));
             let bolt = all
                 .iter()
                 .find(|entity| entity.look.is_bullet() && entity.pos.x <= origin.x)?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use backswing_arena::draw::{Area, Point};
-use backswing_shared::{FrameRecord, HitRecord, HostTime, SeenRecord, Span};
+use backswing_shared::{FrameRecord, HitRecord, HostTime, Pos, SeenRecord, Span};
 use serde::Deserialize;
 
 use super::{Guest, OpenedRun};
@@ -104,14 +104,16 @@ impl OpenedRun {
             audit.cloned().unwrap_or(headline),
         );
 
-        let Point { x, y } = Point::of(record.decision.origin);
         let action = [
             Some(record.decision.origin),
             record.decision.target_pos,
             seen.and_then(|seen| seen.target_pos),
         ];
+        let (.., window) = take.setting();
+        let on_canvas = |pos| pos - window.to_world(Pos::ZERO);
+        let Point { x, y } = Point::of(on_canvas(record.decision.origin));
         let camera = Camera::on(
-            action.into_iter().flatten(),
+            action.into_iter().flatten().map(on_canvas),
             Area::new(x, y, 0, 0).grown(70),
         );
         Ok(Story {
