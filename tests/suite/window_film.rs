@@ -8,7 +8,7 @@ use crate::process::*;
 #[test]
 fn a_film_shows_two_screens_that_move_and_a_wrong_call_is_refused() {
     let here = Sandbox::new();
-    here.run(BACKSWING, "film fight.gif --duration 200ms").ok();
+    here.run(BACKSWING, "film fight.gif --duration 300ms").ok();
     let film = gif::Decoder::new(File::open(here.path("fight.gif")).unwrap()).unwrap();
     assert_eq!(film.width(), 2 * 640);
     let pictures: Vec<_> = film.into_iter().map(Result::unwrap).collect();
@@ -41,7 +41,7 @@ fn a_film_is_made_though_nobody_reads_the_output() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut film = Command::new(BACKSWING);
-    film.args(["film", "--duration", "50ms"])
+    film.args(["film", "--scene", "waves", "--duration", "50ms"])
         .arg(here.path("fight.gif"))
         .stdout(writer);
     assert!(film.status().unwrap().success() && here.path("fight.gif").exists());

@@ -9,6 +9,8 @@ use backswing_arena::draw::Color;
 
 /// The last index of the palette stands for a pixel that stays as it was.
 const UNCHANGED: u8 = u8::MAX;
+/// When the camera moves every pixel changes, and each shade that is left out makes longer runs.
+const MOST_COLORS: usize = 80;
 /// The palette is chosen from about this many pictures.
 const PALETTE_SAMPLES: usize = 12;
 
@@ -55,7 +57,12 @@ pub fn write(
                 index
             }
         };
-        let changes: Vec<u8> = picture.into_iter().zip(&mut shown).map(change).collect();
+        let mut changes: Vec<u8> = picture.into_iter().zip(&mut shown).map(change).collect();
+        // After a scroll, the few pixels that happen to be the same would only break up the runs.
+        let whole: Vec<u8> = shown.iter().map(|&(_, index)| index).collect();
+        if runs(&whole) < runs(&changes) {
+            changes = whole;
+        }
         let mut frame = gif::Frame::from_indexed_pixels(width, height, changes, Some(UNCHANGED));
         // A GIF counts in hundredths of a second, so delays differ by one to keep the rate.
         frame.delay = ((number + 1) * 100 / rate - number * 100 / rate) as u16;
@@ -87,11 +94,15 @@ fn palette(pictures: impl Iterator<Item = Vec<Color>>) -> Vec<Color> {
                 palette.push(Color(color));
             }
         }
-        if palette.len() <= UNCHANGED.into() {
+        if palette.len() <= MOST_COLORS {
             return palette;
         }
         tolerance += tolerance.div_ceil(4);
     }
+}
+
+fn runs(indices: &[u8]) -> usize {
+    indices.chunk_by(|a, b| a == b).count()
 }
 
 fn difference(a: Color, b: Color) -> usize {

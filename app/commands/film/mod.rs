@@ -11,7 +11,8 @@ use anyhow::{Result, ensure};
 use backswing_arena::draw::{
     Area, Canvas, Color, DrawList, HEIGHT, Point, Style, WIDTH, text_width,
 };
-use backswing_arena::{Arena, Input, Scene, Status};
+use backswing_arena::dungeon::Act;
+use backswing_arena::{Arena, Input, Look, Scene, Status};
 use backswing_bots::{Bot, Pattern};
 use backswing_guest::{Frame, GuestEvent, Pilot};
 use backswing_host::HostOptions;
@@ -24,21 +25,23 @@ use crate::process::result_file::ResultFile;
 use crate::process::terminal::print;
 use crate::session::screen::Screen;
 
-/// The film starts at this moment of the match, just before the first wave.
+/// A film of one scene starts at this moment of the match, just before the first wave.
 const OPENING: Duration = Duration::from_millis(1600);
 /// The filmed guest joins after its friends on any link, and so always starts in the same place.
 const JOINS_AT: Duration = Duration::from_millis(100);
-/// The match goes on this much longer than the film, since a guest's picture is behind the host.
-const SPARE_TIME: Duration = Duration::from_secs(2);
+/// A match is given up if its cut hasn't begun after this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const LONGEST: Duration = Duration::from_secs(60);
-const STEPS_PER_PICTURE: u32 = 2;
+const STEPS_PER_PICTURE: u32 = 3;
+/// Before a cut begins, the screen is drawn only often enough to keep its effects up to date.
+const STEPS_PER_REHEARSAL: u32 = 15;
 const PICTURES_PER_SECOND: u32 = TICKS_PER_SECOND / STEPS_PER_PICTURE;
 const CAPTION_HEIGHT: i32 = 26;
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
   backswing film far.gif
-  backswing film stalls.gif --link stalls --duration 8s --seed 3";
+  backswing film stalls.gif --link stalls --scene waves --duration 8s --seed 3";
 
 /// What to film.
 #[derive(Debug, clap::Args)]
@@ -49,6 +52,9 @@ pub struct FilmArgs {
     /// The link to show beside `none`
     #[arg(long, default_value = "far")]
     link: Link,
+    /// The scene to film from its start [default: the dungeon's ferry, and then its boss]
+    #[arg(long)]
+    scene: Option<Scene>,
     /// How long the film lasts, up to 60s
     #[arg(long, value_name = "T", default_value = "11s", value_parser = length)]
     duration: Duration,
@@ -69,12 +75,17 @@ fn length(text: &str) -> Result<Duration> {
 /// Simulates both fights, and writes the film.
 pub fn run(args: FilmArgs) -> Result<()> {
     let file = ResultFile::new(args.file.clone())?;
-    let (left, right) = (
-        shoot(&args, Link::default())?,
-        shoot(&args, args.link.clone())?,
-    );
-    let pictures = (left.iter().zip(&right))
-        .take((args.duration.as_secs_f64() * f64::from(PICTURES_PER_SECOND)).ceil() as usize)
+    let cuts = cuts(args.scene);
+    let count = (args.duration.as_secs_f64() * f64::from(PICTURES_PER_SECOND)).ceil() as usize;
+    let mut shots = Vec::new();
+    for (number, &cut) in cuts.iter().enumerate() {
+        let length = (count + number) / cuts.len();
+        let left = shoot(&args, cut, length, Link::default())?;
+        let right = shoot(&args, cut, length, args.link.clone())?;
+        shots.extend(left.into_iter().zip(right));
+    }
+    let pictures = shots
+        .iter()
         .map(|(left, right)| side_by_side([left, right]));
     ensure!(
         pictures.len() > 0,
@@ -93,16 +104,50 @@ pub fn run(args: FilmArgs) -> Result<()> {
     print(&file.path().display().to_string())
 }
 
+/// A stretch of one match. It begins with something on the screen, so that both sides show the same.
+#[derive(Clone, Copy)]
+struct Cut {
+    scene: Scene,
+    begins: fn(&Frame<Arena>) -> bool,
+}
+
+fn cuts(scene: Option<Scene>) -> Vec<Cut> {
+    if let Some(scene) = scene {
+        let begins =
+            |frame: &Frame<Arena>| frame.view.time().since_start().to_duration() >= OPENING;
+        return vec![Cut { scene, begins }];
+    }
+    let ferry = Cut {
+        scene: Scene::Dungeon(3),
+        begins: |frame| frame.me.ride.is_some(),
+    };
+    let boss = Cut {
+        scene: Scene::Dungeon(4),
+        begins: |frame| {
+            let is_spitting =
+                |look: &Look| matches!(look, Look::Boss(boss) if boss.act == Act::Spitting);
+            frame.view.entities_where(is_spitting).next().is_some()
+        },
+    };
+    vec![ferry, boss]
+}
+
 /// One picture of one guest's screen, and the words over it.
 struct Shot {
     caption: DrawList,
     screen: DrawList,
 }
 
-/// Runs the fight with the filmed guest on `link`.
-fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
+/// Runs the fight with the filmed guest on `link`, until it has `length` pictures.
+fn shoot(args: &FilmArgs, cut: Cut, length: usize, link: Link) -> Result<Vec<Shot>> {
     let friend = |pattern| SimGuest::new(Bot::new(pattern, args.seed));
-    let shots = Rc::default();
+    let shots: Rc<RefCell<Vec<Shot>>> = Rc::default();
+    // In the dungeon its friends follow it, since its name is not a bot's. Elsewhere it runs at
+    // whatever is nearest, so that its own movement is always on show.
+    let (filmed, second_friend) = match cut.scene {
+        Scene::Dungeon(_) => (Pattern::Fighter, Pattern::Fighter),
+        _ => (Pattern::Attack, Pattern::Dodge),
+    };
     let Description { up, down, .. } = describe(&link, Luck::new(args.seed, 0));
     let round_trip: f64 = [up, down]
         .iter()
@@ -110,8 +155,8 @@ fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
         .map(|delay| delay.p50)
         .sum();
     let camera = Camera {
-        // It runs at whatever is nearest, so its own movement is always on show.
-        bot: Bot::new(Pattern::Attack, args.seed),
+        bot: Bot::new(filmed, args.seed),
+        cut,
         title: format!("{link}: {round_trip:.0} ms round trip"),
         title_color: if link.is_impaired() {
             Color::AMBER
@@ -124,12 +169,15 @@ fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
         verdicts: Vec::new(),
         shots: Rc::clone(&shots),
     };
-    Sim::new(Arena::new(Scene::Waves, args.seed))
+    let taken = Rc::clone(&shots);
+    Sim::new(Arena::new(cut.scene, args.seed))
         .host(HostOptions::default().max_rewind(MaxRewind::Auto))
         .seed(args.seed)
-        .duration(OPENING + args.duration + SPARE_TIME)
+        .duration(LONGEST_WAIT + args.duration)
+        .on_progress(move |_| taken.borrow().len() < length)
+        .keep_records(false)
         .guest(friend(Pattern::Fighter))
-        .guest(friend(Pattern::Dodge))
+        .guest(friend(second_friend))
         .guest(
             SimGuest::new(camera)
                 .name("filmed")
@@ -137,28 +185,30 @@ fn shoot(args: &FilmArgs, link: Link) -> Result<Vec<Shot>> {
                 .joins_at(JOINS_AT),
         )
         .run()?;
-    Ok(shots.take())
+    let mut shots = shots.take();
+    shots.truncate(length);
+    Ok(shots)
 }
 
 /// A bot whose screen is filmed.
 struct Camera {
     bot: Bot,
+    cut: Cut,
     title: String,
     title_color: Color,
     screen: Screen,
     first_step: Option<Step>,
-    /// The steps whose attacks landed on this screen, and what the host made of them.
-    seen_hits: Vec<Step>,
+    /// The attacks that landed on this screen, by step and number, and what the host made of them.
+    seen_hits: Vec<(Step, u32)>,
     verdicts: Vec<Verdict>,
     shots: Rc<RefCell<Vec<Shot>>>,
 }
 
 impl Pilot<Arena> for Camera {
     fn steer(&mut self, frame: &Frame<Arena>) -> Input {
-        let screen = self
-            .screen
-            .draw(Span::ticks(frame.step.0).to_duration(), frame);
-        if frame.view.time().since_start().to_duration() >= OPENING {
+        let now = Span::ticks(frame.step.0).to_duration();
+        if self.first_step.is_some() || (self.cut.begins)(frame) {
+            let screen = self.screen.draw(now, frame);
             let first_step = *self.first_step.get_or_insert(frame.step);
             if frame
                 .step
@@ -170,23 +220,30 @@ impl Pilot<Arena> for Camera {
                     screen,
                 });
             }
+        } else if frame.step.0.is_multiple_of(STEPS_PER_REHEARSAL) {
+            self.screen.draw(now, frame);
         }
         self.bot.steer(frame)
     }
 
     fn notice(&mut self, event: GuestEvent<Status>) {
         self.screen.notice(&event);
-        match event {
-            GuestEvent::Attacked(seen) if seen.decision.hit().is_some() => {
-                self.seen_hits.push(seen.step)
+        match &event {
+            GuestEvent::Attacked(seen)
+                if seen.decision.hit().is_some() && self.first_step.is_some() =>
+            {
+                self.seen_hits.push((seen.step, seen.index));
             }
             GuestEvent::Ruled(ruling)
-                if !ruling.threat && self.seen_hits.contains(&ruling.step) =>
+                if ruling
+                    .answers
+                    .is_some_and(|index| self.seen_hits.contains(&(ruling.step, index))) =>
             {
                 self.verdicts.push(ruling.decision.verdict);
             }
             _ => {}
         }
+        self.bot.notice(event);
     }
 }
 
