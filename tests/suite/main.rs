@@ -12,6 +12,7 @@ mod compare;
 mod crypt;
 mod dependencies;
 mod dialling;
+mod dungeon;
 mod efficiency;
 mod example;
 mod executables;
