@@ -98,7 +98,7 @@ impl OpenedRun {
             format!("{}: {verdict}.", judging(record)),
         );
         let saw = saw.unwrap_or_else(|| "nothing".to_owned());
-        let headline = format!("A {kind}. On {name}'s screen: {saw}. On the host: {verdict}.");
+        let headline = format!("The {kind}. On {name}'s screen: {saw}. On the host: {verdict}.");
         findings.conclude(
             Tone::of(record.decision.verdict, record.threat),
             audit.cloned().unwrap_or(headline),
@@ -133,7 +133,7 @@ impl OpenedRun {
             findings.note(
                 take.time(record.host_time),
                 Place::Host,
-                format!("A {kind}: saw {saw}, ruled {verdict}."),
+                format!("The {kind}: saw {saw}, ruled {verdict}."),
             );
         }
         let disputed = (0..self.decisions.len())

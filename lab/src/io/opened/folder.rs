@@ -82,7 +82,7 @@ impl Folder {
                 } else {
                     ""
                 };
-                explanations.insert(records.len(), format!("A {}.{warning}", finding.sentence));
+                explanations.insert(records.len(), format!("The {}.{warning}", finding.sentence));
             }
             records.push(record?);
         }
