@@ -1,6 +1,7 @@
 //! Rate control, on links that are narrow, that change, or that are shared.
 
 use backswing_bots::Pattern;
+use backswing_netem::Link;
 use backswing_shared::Tuning;
 
 use crate::narrow_match::{NarrowMatch, SETTLED_MS};
@@ -30,13 +31,16 @@ pub struct Flags {
     /// Only the worlds of up to this many creatures. The largest take minutes
     #[arg(long, default_value_t = 3000)]
     creatures: u32,
+    /// More links that shouldn't slow it, such as trace=FILE
+    links: Vec<String>,
 }
 
 pub fn run(flags: &Flags) -> anyhow::Result<()> {
     beside_fixed_rates(flags.creatures)?;
     fall_and_return()?;
     shared_line()?;
-    thin_uplink()
+    thin_uplink()?;
+    wide_links(&flags.links)
 }
 
 fn beside_fixed_rates(most_creatures: u32) -> anyhow::Result<()> {
@@ -85,7 +89,7 @@ fn beside_fixed_rates(most_creatures: u32) -> anyhow::Result<()> {
 fn best_fixed_rate(adaptive: &NarrowMatch, found: f64) -> anyhow::Result<(u32, f64)> {
     let mut best = (0, f64::INFINITY);
     for rate in FIXED_RATES {
-        let is_near = (0.7 * found..1.6 * found).contains(&f64::from(rate));
+        let is_near = (f64::min(0.7 * found, 30.0)..1.6 * found).contains(&f64::from(rate));
         if !is_near || rate > adaptive.tuning.snapshot_rate() {
             continue;
         }
@@ -197,6 +201,23 @@ fn thin_uplink() -> anyhow::Result<()> {
         rows.push(row);
     }
     print("Input delay, p50 / p99, with 64 kbit/s up");
+    print_table(["Link", "`classic`", "`sharp`"], rows);
+    Ok(())
+}
+
+fn wide_links(more: &[String]) -> anyhow::Result<()> {
+    let presets = Link::PRESETS.iter().copied().chain(["clean,loss=20%"]);
+    let mut rows = Vec::new();
+    for link in presets.chain(more.iter().map(String::as_str)) {
+        let mut row = [format!("`{link}`"), String::new(), String::new()];
+        for (cell, tuning) in row[1..].iter_mut().zip(TUNINGS) {
+            let rates = NarrowMatch::new("swarm:256", tuning, link)?.play_alone()?.rates;
+            let changes = rates.iter().filter(|(at_ms, _)| *at_ms >= SETTLED_MS);
+            *cell = changes.count().to_string();
+        }
+        rows.push(row);
+    }
+    print("Changes of the snapshot rate on `swarm:256`, where there should be none");
     print_table(["Link", "`classic`", "`sharp`"], rows);
     Ok(())
 }
