@@ -211,7 +211,9 @@ fn wide_links(more: &[String]) -> anyhow::Result<()> {
     for link in presets.chain(more.iter().map(String::as_str)) {
         let mut row = [format!("`{link}`"), String::new(), String::new()];
         for (cell, tuning) in row[1..].iter_mut().zip(TUNINGS) {
-            let rates = NarrowMatch::new("swarm:256", tuning, link)?.play_alone()?.rates;
+            let rates = NarrowMatch::new("swarm:256", tuning, link)?
+                .play_alone()?
+                .rates;
             let changes = rates.iter().filter(|(at_ms, _)| *at_ms >= SETTLED_MS);
             *cell = changes.count().to_string();
         }

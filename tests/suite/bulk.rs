@@ -7,42 +7,18 @@ use std::time::Duration;
 use backswing_guest::{Frame, Guest, GuestEvent, GuestOptions, Pilot};
 use backswing_host::{Host, HostOptions, Server, Transmit};
 use backswing_netem::Direction;
-use backswing_shared::{Channel, Entity, Game, Goodbye, Id, Identity, Pos, World};
+use backswing_shared::{Channel, Goodbye, Identity};
 use backswing_sim::{GuestRun, Sim, SimGuest};
 
 use crate::fight::*;
+use crate::loading::Atlas;
 use crate::tag::*;
 use crate::venue::Net;
 
-/// A game that is nothing but a level of so many bytes.
-struct Map(usize);
-
-impl Game for Map {
-    const NAME: &str = "map";
-    type Level = String;
-    type Input = ();
-    type Player = ();
-    type Look = ();
-    type Event = ();
-    type Message = ();
-
-    fn step(_: &String, _: &mut (), _: &()) {}
-
-    fn show(id: Id, _: &()) -> Entity<()> {
-        Entity::new(id, Pos::ZERO, ())
-    }
-
-    fn level(&self) -> String {
-        "x".repeat(self.0)
-    }
-
-    fn join(&mut self, _: &mut World<Self>, _: Id) {}
-}
-
 /// Joins, and gives when that was in seconds, and the bytes that the host sent.
 fn load(bytes: usize, on: &str, seconds: f64) -> (f64, f64) {
-    let pilot = move |frame: &Frame<Map>| assert_eq!(frame.level.len(), bytes);
-    let sim = Sim::new(Map(bytes)).duration(secs(seconds));
+    let pilot = move |frame: &Frame<Atlas>| assert_eq!(frame.level.len(), bytes);
+    let sim = Sim::new(Atlas(bytes)).duration(secs(seconds));
     let run = sim
         .guest(SimGuest::new(pilot).link(link(on)))
         .run()
@@ -142,8 +118,8 @@ fn no_more_than_a_few_packets_leave_together() {
 
 #[test]
 fn a_guest_can_tell_how_much_of_the_level_has_come() {
-    let mut host = Host::new(Map(100_000), HostOptions::default());
-    let mut guest = Guest::<Map>::new(GuestOptions::default(), [1; 16]);
+    let mut host = Host::new(Atlas(100_000), HostOptions::default());
+    let mut guest = Guest::<Atlas>::new(GuestOptions::default(), [1; 16]);
     let (peer, now) = (host.handle_connect(Duration::ZERO), secs(0.02));
     guest.handle_connect();
     let (channel, hello) = guest.poll_transmit().unwrap();

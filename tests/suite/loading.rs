@@ -18,7 +18,7 @@ use crate::tag::*;
 use crate::venue::{Net, hello};
 
 /// A game that is nothing but a level of so many bytes.
-struct Atlas(usize);
+pub struct Atlas(pub usize);
 
 impl Game for Atlas {
     const NAME: &str = "atlas";
