@@ -7,6 +7,7 @@
 //! | Another transport | [`Host`], which does no I/O |
 
 mod audience;
+mod backlog;
 mod client_slot;
 mod events;
 mod host;

@@ -7,10 +7,11 @@ use backswing_shared::internal::wire::{MAX_MESSAGE_DOWN, ToGuest, check_size, pa
 use backswing_shared::{Channel, Game, HostTime};
 use bytes::Bytes;
 
+use crate::backlog::Lane;
 use crate::events::{Happening, HostEvent, Notice, Peer, Transmit};
 use crate::options::HostOptions;
 use crate::probe::Probe;
-use crate::send_queue::{Lane, SendQueue};
+use crate::send_queue::SendQueue;
 
 const NOTICES_PER_SECOND: i64 = 20;
 

@@ -3,16 +3,15 @@
 //! A level or a large message would hold up everything behind it. So it waits here, and goes in
 //! pieces from whatever the budget has left, while verdicts and snapshots go past it.
 
-use std::collections::VecDeque;
-
 use backswing_shared::internal::rate_control::{Budget, Credit, Demand, PACKET_OVERHEAD};
-use backswing_shared::internal::wire::{MAX_MESSAGE_DOWN, ToGuest, pack};
 use backswing_shared::{Channel, Game, Span};
 use bytes::Bytes;
 
+use crate::backlog::{Backlog, Lane, SMALL_MESSAGE};
+
 /// The game's events and messages of one tick go at once, up to this many bytes. So does any
 /// verdict that is no larger.
-const AT_ONCE_BYTES: usize = 1100;
+const AT_ONCE_BYTES: usize = SMALL_MESSAGE;
 
 /// A piece is a tick's worth of the budget, within these.
 const SMALLEST_PIECE: usize = 200;
@@ -24,34 +23,12 @@ const UNBUDGETED_BYTES: usize = 1600;
 /// While bulk data waits, snapshots leave it the rest of the budget.
 const SNAPSHOT_SHARE: f64 = 0.75;
 
-/// More than this waiting, besides levels, means that the guest will never catch up.
-const MAX_BACKLOG: usize = 4 * MAX_MESSAGE_DOWN;
+/// With this much of the budget owed, the game's events and messages wait their turn as bulk data.
+/// Otherwise they could keep every snapshot back.
+const LONGEST_DEBT: Span = Span::ms(1000);
 
-/// Messages keep their order within a lane. Between lanes, a small one may overtake a large one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lane {
-    Verdicts,
-    Events,
-    Messages,
-    Levels,
-    /// It overtakes nothing, and nothing overtakes it.
-    Barrier,
-}
-
-impl Lane {
-    pub fn of<G: Game>(message: &ToGuest<G>) -> Self {
-        match message {
-            ToGuest::FirstLevel(..)
-            | ToGuest::Welcome(_)
-            | ToGuest::Farewell(_)
-            | ToGuest::Dismissed(_) => Self::Barrier,
-            ToGuest::Event(..) | ToGuest::EventOn(..) => Self::Events,
-            ToGuest::Level(..) | ToGuest::ForgetLevel(_) => Self::Levels,
-            ToGuest::Game(_) => Self::Messages,
-            _ => Self::Verdicts,
-        }
-    }
-}
+/// Each tick moves the rate of verdicts, events and messages by one part in this many.
+const RELIABLE_RATE_SMOOTHING: f64 = 60.0;
 
 pub(crate) struct SendQueue {
     budget: Budget,
@@ -60,14 +37,14 @@ pub(crate) struct SendQueue {
     /// Verdicts and snapshots spend from both, and bulk data only from the second.
     for_snapshots: Credit,
     for_everything: Credit,
-    bulk: VecDeque<(Lane, Bytes)>,
-    /// How much of the first has gone.
-    bulk_sent: usize,
-    /// The bytes of each lane that are in `bulk`.
-    waiting: [usize; 5],
+    bulk: Backlog,
     /// Whether there was any when the budget was set.
     was_budgeted: bool,
+    /// What has gone at once in this tick: events and messages, and all that is reliable.
     news_bytes: usize,
+    reliable_bytes: usize,
+    /// The last of those, in bytes a second.
+    reliable_rate: f64,
     demand: Demand,
 }
 
@@ -78,11 +55,11 @@ impl SendQueue {
             is_measured: false,
             for_snapshots: Credit::default(),
             for_everything: Credit::default(),
-            bulk: VecDeque::new(),
-            bulk_sent: 0,
-            waiting: [0; 5],
+            bulk: Backlog::default(),
             was_budgeted: false,
             news_bytes: 0,
+            reliable_bytes: 0,
+            reliable_rate: 0.0,
             demand: Demand::default(),
         }
     }
@@ -116,26 +93,30 @@ impl SendQueue {
             .earn(now, rate, rate * Span::TICK.as_secs());
     }
 
-    pub fn set_least_rate(&mut self, least_rate: f64) {
-        self.demand.least_rate = least_rate;
+    /// Takes the bytes a second of the fewest snapshots that are of any use.
+    pub fn set_least_rate(&mut self, for_snapshots: f64) {
+        let share = if self.bulk.is_empty() {
+            1.0
+        } else {
+            SNAPSHOT_SHARE
+        };
+        self.demand.least_rate = (for_snapshots + self.reliable_rate) / share;
     }
 
     /// Takes a reliable message, and gives it back if it should go at once.
     pub fn offer(&mut self, lane: Lane, message: Bytes) -> Option<Bytes> {
-        let is_behind = match lane {
-            Lane::Barrier => !self.bulk.is_empty(),
-            _ => self.waiting[lane as usize] > 0 || self.is_held_by_barrier(),
-        };
         let is_news = matches!(lane, Lane::Events | Lane::Messages);
         let size = message.len() + if is_news { self.news_bytes } else { 0 };
-        if is_behind || size > AT_ONCE_BYTES {
-            self.waiting[lane as usize] += message.len();
-            self.bulk.push_back((lane, message));
+        let is_deep_in_debt =
+            -self.for_snapshots.bytes() > self.budget.rate * LONGEST_DEBT.as_secs();
+        if self.bulk.holds_up(lane) || size > AT_ONCE_BYTES || is_news && is_deep_in_debt {
+            self.bulk.push(lane, message);
             return None;
         }
         if is_news {
             self.news_bytes = size;
         }
+        self.reliable_bytes += cost_of(Channel::Reliable, message.len());
         self.spend(Channel::Reliable, message.len());
         Some(message)
     }
@@ -151,7 +132,7 @@ impl SendQueue {
 
     /// Whether a welcome has yet to go whole, so that a snapshot would be of no use.
     pub fn is_held_by_barrier(&self) -> bool {
-        self.waiting[Lane::Barrier as usize] > 0
+        self.bulk.has_barrier()
     }
 
     /// Pays for a verdict or a snapshot.
@@ -164,6 +145,8 @@ impl SendQueue {
     /// Ends a tick by giving `send` all the bulk data that the budget has room for.
     pub fn send_bulk<G: Game>(&mut self, mut send: impl FnMut(Bytes)) {
         self.news_bytes = 0;
+        let rate = std::mem::take(&mut self.reliable_bytes) as f64 / Span::TICK.as_secs();
+        self.reliable_rate += (rate - self.reliable_rate) / RELIABLE_RATE_SMOOTHING;
         if !self.is_measured {
             return self.flush::<G>(send);
         }
@@ -175,7 +158,7 @@ impl SendQueue {
             let mut room = UNBUDGETED_BYTES;
             while room > 0
                 && self.for_everything.is_paid_up()
-                && let Some(piece) = self.next_piece::<G>(room)
+                && let Some(piece) = self.bulk.next_piece::<G>(room)
             {
                 room = room.saturating_sub(piece.len());
                 self.send_piece(piece, &mut send);
@@ -185,7 +168,7 @@ impl SendQueue {
         let piece_bytes = (self.budget.rate * Span::TICK.as_secs()) as usize;
         let piece_bytes = piece_bytes.clamp(SMALLEST_PIECE, LARGEST_PIECE);
         while self.for_everything.is_paid_up()
-            && let Some(piece) = self.next_piece::<G>(piece_bytes)
+            && let Some(piece) = self.bulk.next_piece::<G>(piece_bytes)
         {
             self.send_piece(piece, &mut send);
         }
@@ -193,18 +176,13 @@ impl SendQueue {
 
     /// Gives `send` all that is waiting, whatever the budget.
     pub fn flush<G: Game>(&mut self, mut send: impl FnMut(Bytes)) {
-        while let Some(piece) = self.next_piece::<G>(LARGEST_PIECE) {
+        while let Some(piece) = self.bulk.next_piece::<G>(LARGEST_PIECE) {
             send(piece);
         }
     }
 
     pub fn is_overflowing(&self) -> bool {
-        let lanes = [Lane::Verdicts, Lane::Events, Lane::Messages];
-        lanes
-            .iter()
-            .map(|&lane| self.waiting[lane as usize])
-            .sum::<usize>()
-            > MAX_BACKLOG
+        self.bulk.is_overflowing()
     }
 
     fn send_piece(&mut self, piece: Bytes, send: &mut impl FnMut(Bytes)) {
@@ -217,26 +195,6 @@ impl SendQueue {
         self.for_everything
             .spend(cost_of(Channel::Reliable, piece.len()) + overhead);
         send(piece);
-    }
-
-    fn next_piece<G: Game>(&mut self, most: usize) -> Option<Bytes> {
-        let (lane, message) = self.bulk.front()?;
-        let end = message.len().min(self.bulk_sent + most);
-        let piece = if self.bulk_sent == 0 && end == message.len() {
-            message.clone()
-        } else {
-            pack(&ToGuest::<G>::Piece {
-                total: message.len() as u32,
-                bytes: message[self.bulk_sent..end].to_vec(),
-            })
-        };
-        self.bulk_sent = end;
-        if end == message.len() {
-            self.waiting[*lane as usize] -= end;
-            self.bulk_sent = 0;
-            self.bulk.pop_front();
-        }
-        Some(piece)
     }
 }
 

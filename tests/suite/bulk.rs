@@ -214,3 +214,24 @@ fn a_large_message_at_the_very_end_still_arrives() {
         assert_eq!(listener.0, 1_000_000);
     });
 }
+
+#[test]
+fn large_snapshots_come_again_after_an_outage_of_the_downlink_alone() {
+    let guest = alone(
+        with_snapshots_of(5000, 9.0),
+        still("delay=10ms,down.outage=5s@2s"),
+    );
+    let times = guest.arrivals.iter().map(|it| it.at.as_secs_f64());
+    let after = times.filter(|at| (7.5..8.5).contains(at)).count();
+    assert!(after >= 28, "{after}");
+}
+
+#[test]
+fn a_talkative_game_still_gets_snapshots_when_every_packet_is_marked() {
+    let sim = tag(20.0, |world| world.broadcast("x".repeat(40)));
+    let guest = alone(sim, still("clean,down.mark=100%"));
+    let times = guest.arrivals.iter().map(|it| it.at.as_secs_f64());
+    let late = times.filter(|at| (15.0..20.0).contains(at)).count();
+    assert!(late >= 20, "{late}");
+    assert!(guest.messages.len() > 19 * 60, "{}", guest.messages.len());
+}

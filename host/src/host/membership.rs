@@ -8,10 +8,10 @@ use backswing_shared::{
 };
 
 use super::Host;
+use crate::backlog::Lane;
 use crate::client_slot::ClientSlot;
 use crate::events::{Happening, Peer, Transmit};
 use crate::levels::{GuestLevels, pack_level};
-use crate::send_queue::Lane;
 use crate::sessions::Session;
 
 impl<G: Game> Host<G> {

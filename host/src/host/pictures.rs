@@ -12,10 +12,10 @@ use backswing_shared::internal::wire::ToGuest;
 use backswing_shared::{Entity, Floor, Game, HostTime, Tick, View, Viewer};
 
 use super::Host;
+use crate::backlog::Lane;
 use crate::events::HostEvent;
 use crate::lag_compensation::history::History;
 use crate::levels::{LevelNews, pack_level};
-use crate::send_queue::Lane;
 
 impl<G: Game> Host<G> {
     /// Everything as it was at a moment of the last five seconds, with players at the positions

@@ -67,7 +67,7 @@ pub struct Connection {
     path: Option<Path>,
     /// Whether the pacer has stopped us with more to send, perhaps.
     is_held: bool,
-    last_sent_at: Duration,
+    pinged_at: Duration,
     next_sounding: Option<Duration>,
 }
 
@@ -102,7 +102,7 @@ impl Connection {
             sending: Sending::Open,
             path: None,
             is_held: false,
-            last_sent_at: Duration::ZERO,
+            pinged_at: Duration::ZERO,
             next_sounding: None,
         };
         // The first packet may already have closed it.
@@ -142,7 +142,8 @@ impl Connection {
                 path.budget(now, demand, 1.0)
             }
         };
-        if budget.is_blocked && now.saturating_sub(self.last_sent_at) >= PING_INTERVAL {
+        if budget.is_blocked && now.saturating_sub(self.pinged_at) >= PING_INTERVAL {
+            self.pinged_at = now;
             self.quic.ping();
         }
         self.next_sounding = if budget.is_limit && self.quic.side().is_server() {
@@ -378,7 +379,6 @@ impl Connection {
             return None;
         };
         self.stream_backlog = self.stream_backlog.saturating_sub(transmit.size);
-        self.last_sent_at = now;
         if let Some(path) = self.path.as_mut().filter(|_| self.has_shaken_hands) {
             path.handle_sent(now, transmit.size);
         }

@@ -15,8 +15,9 @@ const BURST_BYTES: f64 = 4.0 * FULL_PACKET;
 /// On a fast path it is this much time instead, since no timer is finer.
 const BURST_TIME: Span = Span::ms(2);
 
-/// In bytes a second.
+/// In bytes a second. A limit that came from marks or loss may be far under the capacity.
 const CLOSING_PACE: f64 = 2e6;
+const LIMITED_CLOSING_PACE: f64 = 16_000.0;
 
 /// A packet no larger than this is a bare acknowledgement, which is never acknowledged itself.
 const BARE_ACK_BYTES: usize = 48;
@@ -95,9 +96,12 @@ impl Path {
 
     /// The match is over, so there is no play to protect, and little time for its last messages.
     pub fn hurry(&mut self) {
-        if !self.is_limited {
-            self.pace = self.pace.max(CLOSING_PACE);
-        }
+        let least = if self.is_limited {
+            LIMITED_CLOSING_PACE
+        } else {
+            CLOSING_PACE
+        };
+        self.pace = self.pace.max(least);
     }
 
     /// How many packets may leave now.

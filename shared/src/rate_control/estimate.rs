@@ -15,6 +15,9 @@ const HOLD_SHARE: f64 = 0.93;
 /// What is kept of the rate when it must give way, and no capacity has been measured.
 const GIVE_WAY_SHARE: f64 = 0.8;
 
+/// A rate that has given way until the game is barely playable may follow its needs this fast.
+const GROWTH_TO_PLAYABLE: f64 = 1.05;
+
 /// No more may be unanswered than this and all that has been acknowledged, as in TCP's slow start.
 const FIRST_WINDOW: u64 = 6000;
 
@@ -302,9 +305,16 @@ impl PathEstimate {
         self.cut = Some(Cut::new(before, self.sent.rate(), run.wait));
     }
 
-    /// Slows for loss or marks. They measure no capacity, so this leaves the game playable.
+    /// Slows for loss or marks. They measure no capacity, so this leaves the game playable, even if
+    /// that has come to need more. A queue will show if the link really can't carry it.
     fn give_way(&mut self, now: Span, rate: f64) {
-        self.hold(now, rate.max(self.demand.least_rate).min(self.plan.rate));
+        let most = if self.queue.is_over(WHEN_HOLDING.tolerance) {
+            self.plan.rate
+        } else {
+            self.plan.rate * GROWTH_TO_PLAYABLE
+        };
+        let playable = self.demand.least_rate.min(most);
+        self.hold(now, rate.min(self.plan.rate).max(playable));
     }
 
     fn hold(&mut self, now: Span, rate: f64) {
