@@ -9,7 +9,7 @@ use backswing_shared::internal::wire::{
     StampedInput, ToGuest, Trouble,
 };
 use backswing_shared::{
-    Channel, Game, HostTime, Id, Span, Step, TICKS_PER_SECOND, Tick, Viewer, World,
+    Channel, Entity, Game, HostTime, Id, Span, Step, TICKS_PER_SECOND, Tick, Viewer, World,
 };
 
 use crate::events::{Happening, Peer};
@@ -131,6 +131,14 @@ impl<G: Game> ClientSlot<G> {
         self.interest
             .as_ref()
             .is_none_or(|interest| interest.history.present().is_alive(id))
+    }
+
+    /// Whether it sees a player, and that one hasn't teleported since.
+    pub fn sees_where(&self, player: &Entity<G::Look>, id: Id) -> bool {
+        self.interest.as_ref().is_none_or(|interest| {
+            let track = interest.history.present().track(id);
+            track.is_some_and(|it| (it.floor, it.teleports) == (player.floor, player.teleports))
+        })
     }
 
     /// From now on it has snapshots of its own.

@@ -209,6 +209,13 @@ impl<Level> GuestLevels<Level> {
             let needed = &mut self.floors[index];
             if has_arrived {
                 (needed.listed, needed.stale_since) = (Some(level.number), None);
+            } else if let Some(listed) = needed.listed
+                && let Some((&later, _)) = self.sent.range(listed + 1..).rfind(|(_, sent)| {
+                    sent.progress == Progress::Arrived && sent.level.floor == level.floor
+                })
+            {
+                // Levels are changing faster than they arrive, and this one is progress.
+                (needed.listed, needed.stale_since) = (Some(later), None);
             } else if needed
                 .stale_since
                 .is_some_and(|since| tick.since(since) > GRACE_TICKS)

@@ -154,6 +154,20 @@ fn a_level_is_replaced_under_everyone_with_no_correction() {
 }
 
 #[test]
+fn levels_that_change_faster_than_a_round_trip_stop_nobody() {
+    let game = Tower::new(|world| {
+        let tick = world.tick().0;
+        if tick > 90 && tick.is_multiple_of(12) {
+            world.set_level(Floor::FIRST, storey(tick as i32, 0));
+        }
+    });
+    let (guest, notes) = runner("far", |_| false);
+    assert_exact(&alone(game.play(6.0), guest));
+    let noted = notes.take();
+    assert!(noted.iter().all(|it| !it.is_loading) && noted.last().unwrap().stride > 280);
+}
+
+#[test]
 fn players_moved_into_a_new_level_make_no_step_in_the_old_one() {
     for floor in [Floor::FIRST, Floor(1)] {
         let game = Tower::new(move |world| {

@@ -27,7 +27,11 @@ impl<G: Game> Host<G> {
         if !self.is_selective {
             return self.history.view_at(None, time);
         }
-        let pairs = Vec::from_iter(self.histories().map(|history| history.around(time)));
+        // A guest that has only just joined has seen nothing yet.
+        let histories = self
+            .histories()
+            .filter(|history| history.present().tick > Tick(0));
+        let pairs = Vec::from_iter(histories.map(|history| history.around(time)));
         let from = pairs.iter().map(|[from, _]| from.tick).max();
         let to = pairs.iter().map(|[_, to]| to.tick).min();
         let [from, to] =

@@ -5,6 +5,7 @@ use backswing_shared::internal::wire::ToGuest;
 use backswing_shared::{DodgeRule, Game, HostTime, Judged, Ruled, Ruling, Verdict};
 
 use super::Host;
+use crate::client_slot::ClientSlot;
 use crate::events::{HostEvent, Peer};
 use crate::lag_compensation::rewind::{CheckedStep, Judgement};
 
@@ -122,6 +123,15 @@ impl<G: Game> Host<G> {
                 record.decision.verdict = Verdict::Void;
             }
         }
+        let id = record.player;
+        let attacker = self.world.player(id).map(|player| G::show(id, player));
+        // A ruling says where its attack came from, and doesn't say which of the own things made it.
+        let sees_source = |slot: &ClientSlot<G>| {
+            let mut owned = self.history.shown.iter().filter(|it| it.owner == Some(id));
+            slot.sees(id)
+                && attacker.as_ref().is_none_or(|it| slot.sees_where(it, id))
+                && (!by_owned || owned.all(|thing| slot.sees(thing.id)))
+        };
         let mut concerned = Vec::new();
         for (&peer, slot) in &mut self.slots {
             let is_own = slot.id() == record.player;
@@ -131,8 +141,7 @@ impl<G: Game> Host<G> {
                     .add::<G>(&level, record.step, &view, &record.decision);
             }
             let is_target = record.decision.target == Some(slot.id());
-            // A ruling says where its attack came from.
-            if is_own || is_target && slot.sees(record.player) {
+            if is_own || is_target && sees_source(slot) {
                 concerned.push(peer);
             } else if is_target {
                 record.hidden_from_target = true;

@@ -167,6 +167,7 @@ impl<G: Game> HostAccess<G> for World<G> {
                     .entities
                     .get(ride.parent)
                     .or_else(|| find_shown(ride.parent))
+                    .or_else(|| self.removed.iter().find(|it| it.id == ride.parent))
                 && parent.ride.is_none()
                 && parent.floor == entity.floor
             {
