@@ -56,6 +56,7 @@ impl Arena {
         }
     }
 
+    #[inline]
     fn delve(&self) -> Option<&Delve> {
         match &self.stage {
             Some(Stage::Dungeon(delve)) => Some(delve),
@@ -284,6 +285,8 @@ impl Game for Arena {
         }
     }
 
+    // Asked of every entity for every guest, so the other scenes must be able to skip the loop.
+    #[inline]
     fn can_see(&self, viewer: &Viewer<Self>, entity: &Entity<Look>) -> bool {
         self.delve()
             .is_none_or(|delve| delve.can_see(viewer, entity))
