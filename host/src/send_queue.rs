@@ -70,11 +70,7 @@ impl SendQueue {
 
     /// The bytes a second that snapshots may take.
     pub fn snapshot_rate(&self) -> f64 {
-        if self.bulk.is_empty() {
-            self.budget.rate
-        } else {
-            self.budget.rate * SNAPSHOT_SHARE
-        }
+        self.budget.rate * self.snapshot_share()
     }
 
     /// Says what has been wanted since the last call, and takes the budget that `estimate` gives.
@@ -95,12 +91,7 @@ impl SendQueue {
 
     /// Takes the bytes a second of the fewest snapshots that are of any use.
     pub fn set_least_rate(&mut self, for_snapshots: f64) {
-        let share = if self.bulk.is_empty() {
-            1.0
-        } else {
-            SNAPSHOT_SHARE
-        };
-        self.demand.least_rate = (for_snapshots + self.reliable_rate) / share;
+        self.demand.least_rate = (for_snapshots + self.reliable_rate) / self.snapshot_share();
     }
 
     /// Takes a reliable message, and gives it back if it should go at once.
@@ -183,6 +174,14 @@ impl SendQueue {
 
     pub fn is_overflowing(&self) -> bool {
         self.bulk.is_overflowing()
+    }
+
+    fn snapshot_share(&self) -> f64 {
+        if self.bulk.is_empty() {
+            1.0
+        } else {
+            SNAPSHOT_SHARE
+        }
     }
 
     fn send_piece(&mut self, piece: Bytes, send: &mut impl FnMut(Bytes)) {
