@@ -346,3 +346,25 @@ impl SnapshotSender {
             .copied()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_slows_it_only_while_it_lasts() {
+        let mut sender = SnapshotSender::new(30, true, HostTime::START);
+        sender.note_sent(Sent {
+            tick: Tick(0),
+            at: HostTime::START,
+            number: 1,
+            parts: 1,
+            bytes: 100,
+            is_keyframe: false,
+        });
+        let (later, queue) = (HostTime::START + Span::ms(5000), SendQueue::new());
+        assert_eq!(sender.rate(later, &queue), 5);
+        sender.handle_ack(later, &Ack::default()).unwrap();
+        assert_eq!(sender.rate(later, &queue), 30);
+    }
+}

@@ -131,3 +131,29 @@ impl LossWatch {
         self.batch_met_a_queue = false;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether loss counts as heavy, after batches in which so many of 50 packets arrived.
+    fn is_heavy_after(batches: &[usize]) -> bool {
+        let mut watch = LossWatch::default();
+        for (number, &arrived) in (1..).zip(batches) {
+            watch.handle_acknowledged(arrived * 1000);
+            watch.handle_loss((50 - arrived) * 1000);
+            for _ in 0..BATCH_ACKS {
+                watch.handle_round_trip(BATCH_TIME * number, false);
+            }
+        }
+        watch.is_heavy()
+    }
+
+    #[test]
+    fn only_lasting_heavy_loss_counts() {
+        assert!(!is_heavy_after(&[35, 0, 35, 0, 35, 0]));
+        assert!(!is_heavy_after(&[35; 10]));
+        assert!(!is_heavy_after(&[20, 20]));
+        assert!(is_heavy_after(&[20, 20, 20]));
+    }
+}
