@@ -28,10 +28,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a host and bots as separate processes on real sockets: by default, six bad links for 20 s
+    /// Run a host and bots as separate processes on real sockets:
+    /// by default, six bad links for 20 s
     #[command(after_help = demo::EXAMPLES)]
     Demo(TrialFlags),
-    /// Play in a window beside two bots, and print an invite for friends; --max-rewind is auto by default
+    /// Play in a window beside two bots, and print an invite for friends;
+    /// --max-rewind is auto by default
     #[cfg(feature = "window")]
     #[command(after_help = play::EXAMPLES)]
     Play(Box<play::PlayArgs>),
@@ -50,7 +52,8 @@ enum Command {
     /// Serve a web page that replays one action on your screen, a friend's and the host
     #[command(after_help = lab::EXAMPLES)]
     Lab(lab::LabArgs),
-    /// Play the same seeded fight under several settings, on the same links: by default, two buffers
+    /// Play the same seeded fight under several settings, on the same links:
+    /// by default, two buffers
     #[command(after_help = compare::EXAMPLES)]
     Compare(compare::CompareArgs),
     #[command(hide = true, subcommand)]

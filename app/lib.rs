@@ -8,6 +8,7 @@
 //! | Folder | Job |
 //! |---|---|
 //! | `commands` | One module for each executable and subcommand |
+//! | `fleet` | Metrics, health and Agones, for whoever runs many hosts |
 //! | `window` | A person at the keyboard |
 //! | `session` | Starting or joining a match, and showing how it goes |
 //! | `options` | Flags, and what they name |
@@ -15,6 +16,7 @@
 
 pub mod cli;
 pub mod commands;
+mod fleet;
 mod options;
 mod process;
 mod session;
@@ -29,3 +31,11 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/large-worlds.md")]
 struct LargeWorlds;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/nat-traversal.md")]
+struct NatTraversal;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/testing.md")]
+struct Testing;

@@ -1,6 +1,7 @@
 //! A whole game on Backswing: two skaters throw snowballs across a rink, in a terminal.
 //!
-//! `cargo run --example snowball` hosts and plays. Add the invite that it prints to join.
+//! `cargo run --example snowball` hosts and plays, and prints the command that joins it.
+//! Afterwards, `backswing lab --open` replays any throw from the folder that it names.
 //!
 //! There are three parts: the rules, which the host and its guests share; a frame loop, which
 //! reads keys and draws; and a test, which plays the rules over a bad link.
@@ -9,7 +10,7 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use backswing_guest::{Frame, GuestEvent, GuestThread};
+use backswing_guest::{Frame, GuestEvent, GuestOptions, GuestThread};
 use backswing_host::{HostOptions, HostThread};
 use backswing_shared::{
     Decision, Entity, Game, Id, MaxRewind, Pos, Shape, Target, UNITS_PER_PX, View, World,
@@ -96,13 +97,8 @@ impl Game for Rink {
             .entities()
             .map(|other| Target::new(other.id, other.pos, RADIUS));
         let walls = [];
-        vec![Decision::nearest(
-            "throw",
-            from,
-            straight_across,
-            targets,
-            &walls,
-        )]
+        let throw = Decision::nearest("throw", from, straight_across, targets, &walls);
+        vec![throw]
     }
 
     // Only the host runs the rest.
@@ -145,23 +141,30 @@ fn host_options() -> HostOptions {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let folder = match std::env::args().nth(2) {
+        Some(folder) => folder,
+        None => format!("runs/snowball-{}", std::process::id()),
+    };
     let (invite, host) = match std::env::args().nth(1) {
         Some(invite) => (invite.parse()?, None),
         None => {
-            let host = start_host()?;
+            let host = start_host(&folder)?;
             (host.invite().clone(), Some(host))
         }
     };
 
     // Whoever hosts plays as one more guest, with a very short link.
-    let guest = GuestThread::builder(&invite).spawn()?;
+    let guest = GuestThread::builder(&invite)
+        .options(GuestOptions::default().record_frames(true))
+        .log_to(&folder)
+        .spawn()?;
     println!("Arrows skate, Space throws, T taunts, and any other key leaves.");
     terminal::enable_raw_mode()?;
     let played = play(&guest);
     terminal::disable_raw_mode()?;
 
     let reason = guest.leave()?;
-    println!("\nStopped: {reason}.");
+    println!("\nStopped: {reason}. To replay it: backswing lab --open {folder}");
     if let Some(host) = host {
         host.stop()?;
     }
@@ -169,14 +172,15 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// Starts a host on a thread of its own. Only this machine can reach it, unless you add `listen`.
-fn start_host() -> Result<HostThread<Rink>, Box<dyn Error>> {
-    let folder = format!("runs/snowball-{}", std::process::id());
+fn start_host(folder: &str) -> Result<HostThread<Rink>, Box<dyn Error>> {
     let host = HostThread::builder(Rink)
         .options(host_options())
-        .log_to(&folder)
+        .log_to(folder)
+        .record_frames(true)
         .spawn()?;
+    let invite = host.invite();
     println!("Hit log: {folder}/hits.jsonl");
-    println!("Invite: {}", host.invite());
+    println!("To join: cargo run --example snowball {invite} {folder}");
     Ok(host)
 }
 

@@ -70,7 +70,8 @@ fn in_words(audit: &Audit) -> String {
         ));
     }
     lines.push(format!(
-        "{} decisions judged again. Of the {} with a guest's files to compare, {} went as the guest saw.",
+        "{} decisions judged again. Of the {} with a guest's files to compare, \
+         {} went as the guest saw.",
         audit.decisions, audit.compared, audit.agreed
     ));
     if !audit.guests_without_files.is_empty() {
@@ -88,7 +89,8 @@ fn in_words(audit: &Audit) -> String {
             count => format!(", but for {count} unproven"),
         };
         lines.push(format!(
-            "Passed: every verdict follows from its geometry, and every disagreement has its reason{unproven}."
+            "Passed: every verdict follows from its geometry, and every disagreement has \
+             its reason{unproven}."
         ));
     }
     lines.join("\n")

@@ -12,7 +12,7 @@ use crate::process::terminal;
 /// What a child is started as.
 #[derive(Subcommand)]
 pub(crate) enum Role {
-    Host(HostArgs),
+    Host(Box<HostArgs>),
     Bot {
         #[arg(long)]
         number: u64,

@@ -14,7 +14,16 @@ pub(crate) fn flag(name: &str, value: Option<impl Display>) -> Arguments {
     }
 }
 
-/// The same, for a path, which need not be text.
+/// `--name`, if it is on.
+pub(crate) fn switch(name: &str, is_on: bool) -> Arguments {
+    if is_on {
+        vec![format!("--{name}").into()]
+    } else {
+        Vec::new()
+    }
+}
+
+/// `--name=path`, for a path, which need not be text.
 pub(crate) fn path_flag(name: &str, path: Option<&Path>) -> Arguments {
     let Some(path) = path else {
         return Vec::new();

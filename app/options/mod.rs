@@ -9,6 +9,7 @@ mod listen;
 mod output;
 mod run;
 mod run_folder;
+pub mod turn;
 
 pub(crate) use self::arguments::flag;
 pub(crate) use self::bot_spec::BotSpec;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use backswing_shared::parse_duration;
 use clap::Args;
 
-use super::arguments::{Arguments, flag, path_flag};
+use super::arguments::{Arguments, flag, path_flag, switch};
 use super::run_folder;
 use crate::process::terminal::WrongCall;
 
@@ -29,8 +29,13 @@ impl OutputFlags {
     pub fn run_folder(&self) -> anyhow::Result<PathBuf> {
         match &self.out {
             Some(folder) => Ok(folder.clone()),
-            None => run_folder::create(),
+            None => self.new_folder_inside(),
         }
+    }
+
+    /// A new folder under `--out`, or else under `runs/`.
+    pub fn new_folder_inside(&self) -> anyhow::Result<PathBuf> {
+        run_folder::create(self.out.as_deref().unwrap_or(Path::new("runs")))
     }
 
     /// A guest writes only where it is told to.
@@ -49,9 +54,7 @@ impl OutputFlags {
             .map(|duration| format!("{}s", duration.as_secs_f64()));
         let mut arguments = flag("duration", duration);
         arguments.extend(path_flag("out", self.out.as_deref()));
-        if self.frames {
-            arguments.push("--frames".into());
-        }
+        arguments.extend(switch("frames", self.frames));
         arguments
     }
 }

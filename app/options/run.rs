@@ -12,7 +12,8 @@ use crate::process::terminal::WrongCall;
 
 #[derive(Args, Clone)]
 pub(crate) struct BotFlags {
-    /// idle, strafe, dodge, attack, snipe, edge, fighter or a script file, and its link; may be repeated
+    /// idle, strafe, dodge, attack, snipe, edge, fighter or a script file, and its link;
+    /// may be repeated
     #[arg(long = "bot", value_name = "PATTERN[@LINK]")]
     pub bots: Vec<BotSpec>,
     /// Start this many of each
@@ -59,7 +60,8 @@ pub(crate) struct RunFlags {
 
 #[derive(Args, Clone)]
 pub(crate) struct HostLinkFlag {
-    /// One link that all bots share, on top of their own: the host's line. down. is towards the bots
+    /// One link that all bots share, on top of their own: the host's line.
+    /// down. is towards the bots
     #[arg(long, value_name = "LINK")]
     pub host_link: Option<Link>,
 }

@@ -4,5 +4,6 @@ pub mod child;
 mod log_queue;
 pub mod progress;
 pub mod result_file;
+mod signals;
 pub mod stop;
 pub mod terminal;

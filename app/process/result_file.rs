@@ -1,12 +1,11 @@
-//! The file that a long job's result goes to. It is checked first, and costs the user no other file.
+//! The file that a long job's result goes to.
+//! It is checked first, and costs the user no other file.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-
-use crate::process::terminal::WrongCall;
 
 pub(crate) struct ResultFile {
     path: PathBuf,
@@ -35,26 +34,32 @@ impl ResultFile {
 
     pub fn write(&self, contents: &[u8]) -> anyhow::Result<()> {
         // Asked again, because the job took a while.
-        let file = if self.holds_a_result()? {
-            File::create(&self.path)
-        } else {
-            File::create_new(&self.path)
-        };
-        let mark = self.mark.unwrap_or_default().as_bytes();
-        file.and_then(|mut file| file.write_all(mark).and_then(|()| file.write_all(contents)))
+        let replaces = self.holds_a_result()?;
+        self.write_whole(contents, replaces)
             .with_context(|| self.failure())
     }
 
+    /// The file gets its name last, so a full disk leaves none, and spares an earlier result.
+    fn write_whole(&self, contents: &[u8], replaces: bool) -> io::Result<()> {
+        // Through a link, it is the file that is replaced.
+        let path = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let create = |path: &Path| File::create_new(path);
+        let mut staged = tempfile::Builder::new().make_in(folder_of(&path), create)?;
+        let file = staged.as_file_mut();
+        file.write_all(self.mark.unwrap_or_default().as_bytes())?;
+        file.write_all(contents)?;
+        if replaces {
+            staged.persist(path)?;
+        } else {
+            staged.persist_noclobber(path)?;
+        }
+        Ok(())
+    }
+
     fn checked(self) -> anyhow::Result<Self> {
-        let folder = self
-            .path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty());
-        let folder = folder.unwrap_or(Path::new("."));
+        let folder = folder_of(&self.path);
         if !folder.is_dir() {
-            return Err(
-                WrongCall(format!("{}: there is no folder {folder:?}", self.failure())).into(),
-            );
+            anyhow::bail!("{}: there is no folder {folder:?}", self.failure());
         }
         if !self.holds_a_result()? {
             // Only trying tells whether a folder can be written to.
@@ -72,10 +77,7 @@ impl ResultFile {
             found => found.with_context(unreadable)?,
         };
         let Some(mark) = mark else {
-            return Err(WrongCall(format!(
-                "{path:?} already exists, and is left alone; name another"
-            ))
-            .into());
+            anyhow::bail!("{path:?} already exists, and is left alone; name another");
         };
         let mut start = Vec::new();
         if metadata.is_file() {
@@ -84,15 +86,21 @@ impl ResultFile {
             read.with_context(unreadable)?;
         }
         if start != mark.as_bytes() {
-            let cause = format!(
+            anyhow::bail!(
                 "{path:?} was not written by this command, and is left alone; name another"
             );
-            return Err(WrongCall(cause).into());
         }
         Ok(true)
     }
 
     fn failure(&self) -> String {
         format!("can't write {:?}", self.path)
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
     }
 }

@@ -1,10 +1,12 @@
-//! Knowing when to stop: Ctrl-C, SIGTERM, a time limit, or the end of the process that started us.
+//! Knowing when to stop: a signal, a time limit, or the end of the process that started us.
 
 use std::io;
 use std::time::Duration;
 
 use tokio::runtime;
 use tokio::sync::watch;
+
+use super::signals::Signals;
 
 /// How often a loop that isn't async looks for a request to stop.
 pub(crate) const POLL_EVERY: Duration = Duration::from_millis(20);
@@ -20,7 +22,8 @@ const INTERRUPTED: i32 = 130;
 pub(crate) struct Stop(watch::Sender<bool>);
 
 impl Stop {
-    /// Asked for by the first Ctrl-C or SIGTERM. A second ends the process at once.
+    /// Asked for by Ctrl-C, SIGTERM or the terminal's closing. Ctrl-C or SIGTERM after that ends
+    /// the process at once.
     pub fn on_signals() -> io::Result<Self> {
         let stop = Self(watch::Sender::new(false));
         // It has a thread of its own, so that it works however busy or blocked the rest is.
@@ -28,9 +31,10 @@ impl Stop {
         let mut signals = runtime.block_on(async { Signals::new() })?;
         let asker = stop.clone();
         let listen = async move {
-            signals.next().await;
+            signals.next_request_or_hangup().await;
             asker.ask();
-            signals.next().await;
+            // One closing terminal sends two hangups: the shell's and the system's.
+            signals.next_request().await;
             std::process::exit(INTERRUPTED);
         };
         std::thread::Builder::new()
@@ -70,41 +74,5 @@ impl Stop {
         )
         .await
         .ok();
-    }
-}
-
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ]))
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn new() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    async fn next(&mut self) {
-        self.0.recv().await;
     }
 }

@@ -42,11 +42,11 @@ pub(crate) fn run<Cli: Parser>(command: impl FnOnce(Cli) -> anyhow::Result<()>) 
 
 /// Sends logs at `level` and above to standard error. `RUST_LOG` overrides the level.
 pub(crate) fn start_logging(level: tracing::Level) {
-    // quinn warns of each packet that it can't send, which a dropped network would repeat without end.
+    // quinn warns of each packet that it can't send, without end if the network has dropped.
     // winit warns of quirks in the display that a player can do nothing about.
     let usual = || {
         EnvFilter::new(format!(
-            "{level},quinn=off,quinn_proto=off,quinn_udp=off,winit=error"
+            "{level},backswing_guest::way=info,quinn=off,quinn_proto=off,quinn_udp=off,winit=error"
         ))
     };
     tracing_subscriber::fmt()

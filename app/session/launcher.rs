@@ -10,6 +10,7 @@ use backswing_shared::Invite;
 
 use crate::options::{BotSpec, ListenFlags, OutputFlags, RunFlags, flag};
 use crate::process::child::Process;
+use crate::process::terminal::print;
 
 /// The last line that a host prints on starting begins with this.
 pub(crate) const READY: &str = "Hit log: ";
@@ -101,7 +102,8 @@ impl Launched {
         Ok(launched)
     }
 
-    /// Whether any bot is still playing. It is an error if a child has failed, or the host has gone.
+    /// Whether any bot is still playing. It is an error if a child has failed,
+    /// or the host has gone.
     pub fn are_bots_playing(&mut self) -> anyhow::Result<bool> {
         anyhow::ensure!(self.host.is_running()?, "the host stopped early");
         let mut any_is_playing = false;
@@ -153,11 +155,19 @@ fn start_relay(host: &Invite, link: &Link, seed: u64) -> anyhow::Result<Relay> {
 /// What a host prints until it is ready, and the first invite in that.
 fn read_greeting(host: &mut Process) -> Option<(String, Invite)> {
     let mut greeting = String::new();
-    for line in BufReader::new(host.child.stdout.take()?).lines() {
+    let mut lines = BufReader::new(host.child.stdout.take()?).lines();
+    while let Some(line) = lines.next() {
         let line = line.ok()?;
         greeting += &format!("{line}\n");
         if line.starts_with(READY) {
             let invite = greeting.lines().find_map(|line| line.parse().ok())?;
+            // All that it prints later is new invites. The thread ends with the host.
+            let pass_on = move || {
+                lines
+                    .map_while(Result::ok)
+                    .try_for_each(|line| print(&line))
+            };
+            std::thread::Builder::new().spawn(pass_on).ok()?;
             return Some((greeting, invite));
         }
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use backswing_netem::{Link, LinkControl, Luck, impair, impair_again};
 use backswing_shared::Socket;
+use backswing_shared::internal::io::lock;
 
 #[derive(Clone)]
 pub(crate) struct LinkSwitch(Arc<Mutex<Links>>);
@@ -28,12 +29,13 @@ impl LinkSwitch {
         })))
     }
 
-    /// Makes a guest's sockets, each behind this link. One that replaces another takes over its link.
+    /// Makes a guest's sockets, each behind this link.
+    /// One that replaces another takes over its link.
     pub fn binder(&self, luck: Luck) -> impl FnMut(SocketAddr) -> io::Result<Socket> + use<> {
         let switch = self.clone();
         move |address| {
             let real = Socket::bind(address)?.into_quinn();
-            let mut links = switch.lock();
+            let mut links = lock(&switch.0);
             if let Some(control) = links.controls.get(&address) {
                 return Ok(impair_again(real, control).into());
             }
@@ -45,12 +47,12 @@ impl LinkSwitch {
 
     #[cfg(feature = "window")]
     pub fn link(&self) -> Link {
-        self.lock().current.clone()
+        lock(&self.0).current.clone()
     }
 
     #[cfg(feature = "window")]
     pub fn switch_to(&self, link: &Link) {
-        let mut links = self.lock();
+        let mut links = lock(&self.0);
         for control in links.controls.values() {
             control.set_link(link.clone());
         }
@@ -61,13 +63,9 @@ impl LinkSwitch {
 
     /// Every link that was played through, so that a summary hides none of them.
     pub fn history(&self) -> String {
-        let links = self.lock();
+        let links = lock(&self.0);
         let mut names: Vec<_> = links.earlier.iter().map(Link::to_string).collect();
         names.push(links.current.to_string());
         names.join(" + ")
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Links> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

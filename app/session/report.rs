@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use backswing_guest::Summary;
+use backswing_guest::{Summary, Way};
 use backswing_netem::{Counts, Link};
 use backswing_shared::internal::logs::file_names;
 use backswing_shared::internal::text::plain_text;
@@ -39,10 +39,9 @@ pub(crate) fn grid_of_any_width<'a>(
         rows.into_iter()
             .map(|row| row.into_iter().map(|cell| plain_text(&cell))),
     );
-    table
-        .column_iter_mut()
-        .skip(labels)
-        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    for column in table.column_iter_mut().skip(labels) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
     table
 }
 
@@ -67,7 +66,10 @@ pub(crate) fn table(summaries: &[Summary]) -> Table {
         let figures = &summary.figures;
         rows.push([
             summary.name.clone(),
-            summary.link.clone(),
+            match summary.way {
+                Way::Direct => summary.link.clone(),
+                way => format!("{} ({way})", summary.link),
+            },
             format!("{:.0} ms", figures.buffer_ms),
             format!("{} of {}", figures.frozen_frames, figures.frames),
             figures.visible_corrections.to_string(),
@@ -114,7 +116,8 @@ unseen         of the bullets that hit the bot, those that missed on its own scr
 
 pub(crate) fn host_link_line(link: &Link, up: Counts, down: Counts) -> String {
     format!(
-        "All bots shared the host's link, {link}.\nIt lost {} of {} packets going up, and {} of {} going down.",
+        "All bots shared the host's link, {link}.\n\
+         It lost {} of {} packets going up, and {} of {} going down.",
         up.dropped.packets, up.offered.packets, down.dropped.packets, down.offered.packets
     )
 }

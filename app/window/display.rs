@@ -1,13 +1,29 @@
 //! Reaching the desktop, and saying what to do when it can't be reached.
 
 use anyhow::{Result, anyhow};
-use winit::event_loop::EventLoop;
+use winit::event_loop::{EventLoop, EventLoopBuilder};
 
 /// Connects to the display.
 pub fn connect() -> Result<EventLoop<()>> {
+    build(EventLoop::builder())
+}
+
+/// The same, for a window that reads the clipboard. Ours is X11's, and a Wayland desktop may keep
+/// that up to date only for X11 windows. So this opens one, where it can.
+pub fn connect_with_clipboard() -> Result<EventLoop<()>> {
+    #[allow(unused_mut, reason = "only some platforms have a choice")]
+    let mut builder = EventLoop::builder();
+    #[cfg(all(unix, not(target_vendor = "apple")))]
+    if is_set("DISPLAY") && xkbcommon_dl::x11::xkbcommon_x11_option().is_some() {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+    }
+    build(builder)
+}
+
+fn build(mut builder: EventLoopBuilder<()>) -> Result<EventLoop<()>> {
     #[cfg(all(unix, not(target_vendor = "apple")))]
     check_free_desktop()?;
-    EventLoop::new().map_err(|error| {
+    builder.build().map_err(|error| {
         let display = std::env::var("WAYLAND_DISPLAY")
             .or_else(|_| std::env::var("DISPLAY"))
             .unwrap_or_default();
@@ -21,12 +37,16 @@ pub fn connect() -> Result<EventLoop<()>> {
 const NO_WINDOW_NEEDED: &str =
     "run this on a desktop, or try `backswing demo`, which needs no window";
 
+#[cfg(all(unix, not(target_vendor = "apple")))]
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
 /// winit loads its keyboard libraries as it starts, and panics if one is missing.
 #[cfg(all(unix, not(target_vendor = "apple")))]
 fn check_free_desktop() -> Result<()> {
     use anyhow::ensure;
 
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let is_wayland = is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET");
     ensure!(
         is_wayland || is_set("DISPLAY"),

@@ -106,7 +106,8 @@ impl LinkMeter {
 mod tests {
     use super::*;
 
-    /// The rows for 200 snapshots, 100 ms apart. `link` gives the lateness, smoothed round trip and missing count.
+    /// The rows for 200 snapshots, 100 ms apart.
+    /// `link` gives the lateness, smoothed round trip and missing count.
     fn rows(link: impl Fn(i64) -> (i64, u64, u64)) -> Vec<Row> {
         let mut meter = LinkMeter::default();
         let measure = |number| {

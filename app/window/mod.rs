@@ -2,18 +2,18 @@
 //!
 //! Two threads share the work. The guest's own, a `GuestThread` (`session`), makes sixty steps a
 //! second and talks to the host. The window's (`shell`) hears keys and draws, at the screen's rate.
-//! Keys reach the guest through `controls`, which its `pilot` reads at each step.
+//! Keys reach the guest through its `Controls`, which its `pilot` reads at each step. What is
+//! drawn, and what each key does, is in `backswing-screen`, which the browser's page uses too.
+//! With no invite, the window starts in the `lobby`, and goes back there if the match is cut short.
 
-mod controls;
 pub mod display;
-mod game;
+mod join_screen;
 mod link_meter;
-mod overlay;
+mod lobby;
 mod pilot;
 mod recording;
 mod session;
 mod shell;
-mod verdicts;
 
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ use backswing_netem::Link;
 use backswing_shared::Goodbye;
 use winit::event_loop::EventLoop;
 
-use self::game::Game;
+pub(crate) use self::lobby::Lobby;
 use self::recording::Recordings;
 pub(crate) use self::session::Plan;
 use self::session::Session;
@@ -61,13 +61,17 @@ pub(crate) fn play_in_window(display: EventLoop<()>, plan: Plan, stop: &Stop) ->
     let Some(session) = Session::join(plan, stop)? else {
         return Ok(());
     };
-    note(&format!(
-        "Joined as {}. Esc leaves.",
-        session.guest().name()
-    ));
-    let shown = shell::show(display, Game::new(&session));
-    let Played { summary, ending } = session.leave();
+    shell::show(display, None, Some(session))
+}
 
+/// The same, with an invite that the person has yet to give.
+pub(crate) fn ask_in_window(display: EventLoop<()>, lobby: Lobby) -> Result<()> {
+    shell::show(display, Some(lobby), None)
+}
+
+/// Leaves a match, and tells the terminal how it went.
+fn conclude(session: Session) -> Result<Goodbye> {
+    let Played { summary, ending } = session.leave();
     let Figures {
         attacks,
         seen_hits,
@@ -77,7 +81,8 @@ pub(crate) fn play_in_window(display: EventLoop<()>, plan: Plan, stop: &Stop) ->
     } = summary.figures;
     print(&format!(
         "Attacks: {attacks}. Seen to land: {seen_hits}. \
-         Counted by the host: {seen_hits_counted}. Clamped: {clamped}."
+         Counted by the host: {seen_hits_counted}. Clamped: {clamped}. Connection: {}.",
+        summary.way
     ))?;
     if report::are_many_clamped(attacks, clamped) {
         print(&format!(
@@ -85,9 +90,9 @@ pub(crate) fn play_in_window(display: EventLoop<()>, plan: Plan, stop: &Stop) ->
             report::CLAMP_ADVICE
         ))?;
     }
-    match shown.and(ending)? {
-        Goodbye::Left => {}
-        reason => note(&format!("Stopped: {reason}.")),
+    let reason = ending?;
+    if reason != Goodbye::Left {
+        note(&format!("Stopped: {reason}."));
     }
-    Ok(())
+    Ok(reason)
 }

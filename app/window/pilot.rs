@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
-use backswing_arena::draw::Camera;
+use super::recording::Recordings;
 use backswing_arena::{Arena, Input, Status};
 use backswing_guest::{Frame, GuestEvent, GuestHandle, Pilot};
-
-use super::controls::Controls;
-use super::recording::Recordings;
+use backswing_screen::Controls;
 
 /// Takes each step's input from the window, and records it.
 pub struct Person {
@@ -22,8 +20,7 @@ pub struct Person {
 impl Pilot<Arena> for Person {
     fn steer(&mut self, frame: &Frame<Arena>) -> Input {
         let mut controls = self.controls.lock().unwrap_or_else(PoisonError::into_inner);
-        controls.camera = Camera::following(&frame.level, frame.player.pos);
-        let input = controls.next_input(&frame.player);
+        let input = controls.steer(frame);
         drop(controls);
         self.recordings.add_step(frame, &input);
         input

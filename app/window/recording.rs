@@ -24,7 +24,8 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    /// Makes the files now, so that a wrong path is known before the match. None replaces another file.
+    /// Makes the files now, so that a wrong path is known before the match.
+    /// None replaces another file.
     pub fn create(script: Option<&Path>, link: Option<&Path>) -> Result<Self> {
         Ok(Self {
             script: script.map(Recording::create).transpose()?,

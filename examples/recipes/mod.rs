@@ -64,7 +64,7 @@ pub struct Hero {
 
 #[derive(Default)]
 pub struct Crypt {
-    /// What is still to be put in the world, each with the way that it goes to and fro.
+    /// What the world starts with, each with the way that it goes to and fro.
     pub to_spawn: Vec<(Pos, Look, Patrol)>,
     patrols: BTreeMap<Id, Patrol>,
     pub saved: BTreeMap<Vec<u8>, Hero>,
@@ -192,10 +192,13 @@ impl Game for Crypt {
         session::obey(self, world, order);
     }
 
-    fn tick(&mut self, world: &mut World<Self>) {
+    fn set_up(&mut self, world: &mut World<Self>) {
         for (pos, look, patrol) in self.to_spawn.drain(..) {
             self.patrols.insert(world.spawn(pos, look), patrol);
         }
+    }
+
+    fn tick(&mut self, world: &mut World<Self>) {
         for (&id, patrol) in &mut self.patrols {
             if let Some(entity) = world.entity_mut(id) {
                 entity.pos += patrol.next_stride();

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use backswing_shared::internal::rules::are_alike;
 use backswing_shared::internal::wire::{JudgedIn, Settlement};
 use backswing_shared::{Decision, Denial, Id, Ruling, Step, Verdict};
 
@@ -79,7 +80,8 @@ impl OpenAttacks {
         None
     }
 
-    /// The host flew one of our arrows on by itself, and it hit. If we had shown that kill, it stands.
+    /// The host flew one of our arrows on by itself, and it hit.
+    /// If we had shown that kill, it stands.
     pub fn keep_kill(&mut self, ruled: &Decision) {
         for seen in self.steps.values_mut().flat_map(|open| &mut open.seen) {
             if are_alike(&seen.decision, ruled) && seen.decision.hit() == ruled.hit() {
@@ -170,10 +172,6 @@ impl OpenStep {
         );
         answers
     }
-}
-
-fn are_alike(one: &Decision, other: &Decision) -> bool {
-    one.kind == other.kind && one.data == other.data
 }
 
 /// Why what was `seen` didn't stand, if it was a hit or has no verdict.

@@ -25,7 +25,8 @@ pub enum GuestEvent<Message> {
     Threatened(Seen),
     /// The host has decided something that concerns our player.
     Ruled(Ruling),
-    /// A snapshot disagreed with our prediction, or some of our steps were dropped.
+    /// A snapshot disagreed with our prediction, or some of our steps were dropped or began from a
+    /// state that the host had changed.
     Corrected(CorrectionRecord),
     /// A snapshot newer than any before has arrived.
     Received(Arrival),

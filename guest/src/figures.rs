@@ -5,7 +5,7 @@ use std::time::Duration;
 use backswing_shared::{Game, Playout, Prediction, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::Frame;
+use crate::{Frame, Way};
 
 /// Counts since the guest was made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +102,8 @@ pub struct Traffic {
     pub elapsed: Duration,
     /// Whether the connection has failed, and a new one is being tried.
     pub reconnecting: bool,
+    /// Which way its packets go.
+    pub way: Way,
 }
 
 /// One guest's run: `summary.json`.
@@ -112,6 +114,9 @@ pub struct Summary {
     pub name: String,
     /// The bad link that it played through, or `none`.
     pub link: String,
+    /// Which way its packets went last.
+    #[serde(default)]
+    pub way: Way,
     /// Its counts.
     #[serde(flatten)]
     pub figures: Figures,

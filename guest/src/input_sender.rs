@@ -14,15 +14,15 @@ use std::ops::Range;
 use backswing_shared::internal::rate_control::{Budget, Credit, Demand, PACKET_OVERHEAD};
 use backswing_shared::internal::settings::exhaustive::InputScheme;
 use backswing_shared::internal::wire::{
-    Ack, InputPacket, MAX_DATAGRAM, MAX_STEPS_PER_PACKET, StampedInput, ToHost, pack,
+    Ack, InputPacket, MAX_DATAGRAM, MAX_MESSAGE_UP, MAX_STEPS_PER_PACKET, StampedInput, ToHost,
+    check_size, pack,
 };
-use backswing_shared::internal::wire::{MAX_MESSAGE_UP, check_size};
 use backswing_shared::{Channel, Data, Span, Step, TooLarge};
 use bytes::Bytes;
 
 use crate::ack_phase::AckPhase;
 use crate::events::GuestEvent;
-use crate::outbox::Outbox;
+use crate::outbox::{Outbox, push_bounded};
 
 /// New steps in each packet, at 30 packets a second.
 const NEW_STEPS: u32 = 2;
@@ -47,6 +47,7 @@ const LATE_DOWNLINK: Span = Span::ms(120);
 pub(crate) struct InputSender<Input> {
     scheme: InputScheme,
     staggered: bool,
+    max_datagram: usize,
     /// The latest steps, up to `next`.
     recent: VecDeque<StampedInput<Input>>,
     next: Step,
@@ -71,6 +72,7 @@ impl<Input: Data> InputSender<Input> {
         Self {
             scheme,
             staggered,
+            max_datagram: MAX_DATAGRAM,
             recent: VecDeque::new(),
             next: first,
             first_unsent: first,
@@ -85,11 +87,15 @@ impl<Input: Data> InputSender<Input> {
         }
     }
 
-    pub fn push(&mut self, step: StampedInput<Input>) {
-        if self.recent.len() == MAX_STEPS_PER_PACKET {
-            self.recent.pop_front();
+    pub fn with_max_datagram(self, max_datagram: usize) -> Self {
+        Self {
+            max_datagram,
+            ..self
         }
-        self.recent.push_back(step);
+    }
+
+    pub fn push(&mut self, step: StampedInput<Input>) {
+        push_bounded(&mut self.recent, step, MAX_STEPS_PER_PACKET);
         self.next = self.next.plus(1);
     }
 
@@ -125,7 +131,8 @@ impl<Input: Data> InputSender<Input> {
         credit.forgive_beyond(most);
     }
 
-    /// Sends what is due after a step. When `finishing`, no more will come, so it sends what there is.
+    /// Sends what is due after a step. When `finishing`, no more will come,
+    /// so it sends what there is.
     pub fn send<E>(
         &mut self,
         ack: Ack,
@@ -163,12 +170,13 @@ impl<Input: Data> InputSender<Input> {
         }
         let queued = out.transmits.len();
         // A step that fits no datagram has only its copy.
-        self.copy_is_needed = self.scheme == InputScheme::Reliable || packet.len() > MAX_DATAGRAM;
+        self.copy_is_needed =
+            self.scheme == InputScheme::Reliable || packet.len() > self.max_datagram;
         match self.scheme {
             // Held up on the stream, an acknowledgement would look to the host like a full link.
             InputScheme::Reliable => send_datagram(self.encode_newest(ack, 0, 0), out),
             InputScheme::Dual | InputScheme::Datagram | InputScheme::Unacked
-                if packet.len() > MAX_DATAGRAM =>
+                if packet.len() > self.max_datagram =>
             {
                 self.send_one_by_one(ack, unsent.max(1), out)?;
             }
@@ -234,7 +242,7 @@ impl<Input: Data> InputSender<Input> {
         let end = self.recent.len();
         for index in end.saturating_sub(count as usize)..end {
             let packet = self.encode(ack, index..index + 1);
-            match check_size("an input with its stamp", packet.len(), MAX_DATAGRAM) {
+            match check_size("an input with its stamp", packet.len(), self.max_datagram) {
                 Ok(()) => send_datagram(packet, out),
                 Err(error) if !self.is_backed() => return Err(error),
                 Err(error) => {
@@ -263,7 +271,7 @@ impl<Input: Data> InputSender<Input> {
         let least = least.max(1) as usize;
         loop {
             let bytes = self.encode(ack, end - count..end);
-            if bytes.len() <= MAX_DATAGRAM || count <= least {
+            if bytes.len() <= self.max_datagram || count <= least {
                 return bytes;
             }
             count = least.max(count / 2);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use backswing_shared::internal::test_switches::Techniques;
 use backswing_shared::internal::text::clean_name;
+use backswing_shared::internal::wire::MAX_DATAGRAM;
 use backswing_shared::{InputScheme, Playout, Prediction};
 
 /// A guest's settings. What isn't set here comes from the host's tuning.
@@ -29,7 +30,11 @@ pub struct GuestOptions {
         expect(dead_code, reason = "only `io/` has sockets")
     )]
     pub(crate) fresh_sockets: Option<bool>,
+    #[cfg(feature = "turn")]
+    pub(crate) punch: bool,
     pub(crate) techniques: Techniques,
+    /// The session sets it, from its transport.
+    pub(crate) max_datagram: usize,
 }
 
 /// It may be a secret, so `Debug` leaves it out.
@@ -49,7 +54,10 @@ impl Default for GuestOptions {
             record_frames: false,
             reconnect_for: Duration::from_secs(60),
             fresh_sockets: None,
+            #[cfg(feature = "turn")]
+            punch: true,
             techniques: Techniques::default(),
+            max_datagram: MAX_DATAGRAM,
         }
     }
 }
@@ -110,12 +118,21 @@ impl GuestOptions {
     }
 
     /// Whether to reconnect from a new socket, in case a firewall has turned against the old one's
-    /// port. By default it does, unless the socket is your own. With this, your `bind` is called again.
+    /// port. By default it does, unless the socket is your own.
+    /// With this, your `bind` is called again.
     pub fn fresh_sockets(self, fresh: bool) -> Self {
         Self {
             fresh_sockets: Some(fresh),
             ..self
         }
+    }
+
+    /// Whether a guest that has come through the invite's TURN server swaps public addresses with
+    /// the host, and punches a hole, as it does by default. Without that it sends to the server
+    /// alone, and tries none of that invite's other addresses.
+    #[cfg(feature = "turn")]
+    pub fn punch(self, punch: bool) -> Self {
+        Self { punch, ..self }
     }
 
     #[doc(hidden)]

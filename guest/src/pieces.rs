@@ -22,7 +22,8 @@ pub(crate) struct Pieces {
 }
 
 impl Pieces {
-    /// Takes the next piece of a message of `total` bytes, and gives the message if that was the last.
+    /// Takes the next piece of a message of `total` bytes,
+    /// and gives the message if that was the last.
     pub fn push(&mut self, total: u32, piece: &[u8]) -> Result<Option<Vec<u8>>, Malformed> {
         let total = total as usize;
         if total > MAX_BULK_BYTES {

@@ -21,7 +21,7 @@ pub(crate) struct Snapshots<G: Game> {
 }
 
 /// A snapshot that has just become whole.
-pub(crate) struct Whole<Player> {
+pub(crate) struct ReceivedSnapshot<Player> {
     pub tick: Tick,
     pub head: SnapshotHead<Player>,
     pub is_newest: bool,
@@ -46,7 +46,7 @@ impl<G: Game> Snapshots<G> {
         now: Span,
         channel: Channel,
         part: &[u8],
-    ) -> Result<Option<Whole<G::Player>>, Malformed> {
+    ) -> Result<Option<ReceivedSnapshot<G::Player>>, Malformed> {
         let parts = match channel {
             Channel::Datagram => &mut self.parts,
             Channel::Reliable => &mut self.keyframe_parts,
@@ -87,7 +87,7 @@ impl<G: Game> Snapshots<G> {
         if is_newest {
             self.newest_arrived = now;
         }
-        Ok(Some(Whole {
+        Ok(Some(ReceivedSnapshot {
             tick,
             head,
             is_newest,

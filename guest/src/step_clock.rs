@@ -13,6 +13,11 @@ pub(crate) const PAUSE: Span = Span::ms(250);
 /// means that a machine has slept, and those steps are gone.
 const LONGEST_DEBT: Span = Span::ms(1000);
 
+/// Steps begin with a snapshot's arrival, and keep this far behind the later ones. Ticks are
+/// rounded to microseconds, so on a steady link every third step would otherwise just
+/// miss its snapshot.
+const AFTER_SNAPSHOT: Span = Span::micros(20);
+
 pub(crate) struct StepClock {
     last_due: Span,
     next_due: Span,
@@ -27,7 +32,7 @@ impl StepClock {
         Self {
             last_due: now - Span::TICK,
             next_due: now,
-            origin: host,
+            origin: host + AFTER_SNAPSHOT,
             steps: Tick(0),
         }
     }
@@ -75,6 +80,16 @@ mod tests {
             assert!(
                 (host(clock.next_due()).since_start() - Span::ms(3_600_000)).abs() < Span::ms(1)
             );
+        }
+    }
+
+    #[test]
+    fn on_a_steady_link_no_step_just_misses_a_snapshot() {
+        let first = Tick(7).time();
+        let mut clock = StepClock::new(Span::ZERO, first);
+        for tick in 8..100 {
+            clock.advance(clock.next_due(), first + clock.next_due());
+            assert!(first + clock.next_due() >= Tick(tick).time());
         }
     }
 

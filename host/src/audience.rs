@@ -29,7 +29,10 @@ pub(crate) fn telling<G: Game>(
                 Some(interest) => interest.covers(*floor, *pos),
                 None => *floor == Floor::FIRST,
             };
-            Some(is_covered.then_some(*floor)?)
+            if !is_covered {
+                return None;
+            }
+            Some(*floor)
         }
         Audience::Seeing(ids) => {
             let picture = slot.history(shared).present();
@@ -41,6 +44,8 @@ pub(crate) fn telling<G: Game>(
             floor.filter(|_| !ids.contains(&slot.id()))
         }
     };
-    let floor = floor.filter(|_| slot.interest.is_some());
-    Some(floor.map_or(Telling::Anywhere, Telling::On))
+    match floor {
+        Some(floor) if slot.interest.is_some() => Some(Telling::On(floor)),
+        _ => Some(Telling::Anywhere),
+    }
 }

@@ -53,7 +53,8 @@ pub enum NotSent {
     TooLarge(#[from] TooLarge),
     /// This many events and messages of one tick came too fast.
     #[error(
-        "{0} events or messages were not sent; a guest takes {MAX_NEWS_AT_ONCE} at once, and {MAX_NEWS_PER_SECOND} a second"
+        "{0} events or messages were not sent; a guest takes {MAX_NEWS_AT_ONCE} at once, \
+         and {MAX_NEWS_PER_SECOND} a second"
     )]
     TooMany(usize),
 }
@@ -63,7 +64,11 @@ pub enum NotSent {
 #[non_exhaustive]
 pub enum WorldTooLarge {
     /// A guest that has no [sight](backswing_shared::Game::sight) would see too many entities.
-    #[error("the world has {0} entities, and a snapshot holds {max}; a larger one needs Game::sight and Game::has_large_world", max = backswing_shared::MAX_ENTITIES)]
+    #[error(
+        "the world has {0} entities, and a snapshot holds {max}; a larger one needs Game::sight \
+         and Game::has_large_world",
+        max = backswing_shared::MAX_ENTITIES
+    )]
     Entities(usize),
     /// Too many bytes.
     #[error(

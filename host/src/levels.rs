@@ -161,7 +161,8 @@ impl<Level> GuestLevels<Level> {
         player: &Entity<G::Look>,
     ) {
         let whereabouts = (player.floor, player.teleports);
-        let has_stayed = std::mem::replace(&mut self.whereabouts, whereabouts) == whereabouts;
+        let has_stayed = whereabouts == self.whereabouts;
+        self.whereabouts = whereabouts;
         let mut underfoot = None;
         let mut withdrawn = Vec::new();
         for needed in &mut self.floors {
@@ -258,7 +259,8 @@ impl<Level> GuestLevels<Level> {
             .sent
             .values()
             .filter(|sent| sent.progress == Progress::OnItsWay);
-        if on_their_way.count() <= usize::from(is_urgent) && self.sent.len() < MAX_HELD_LEVELS {
+        let most_at_once = if is_urgent { 2 } else { 1 };
+        if on_their_way.count() < most_at_once && self.sent.len() < MAX_HELD_LEVELS {
             let sent = Sent {
                 level: level.clone(),
                 progress: Progress::OnItsWay,

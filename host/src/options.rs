@@ -72,9 +72,9 @@ impl HostOptions {
         }
     }
 
-    /// How old a picture a step may move in. By default that is as old as [`MaxRewind::Auto`] or the
-    /// cap allows, so that a far player can ride a platform, and could pass a door that shut that long ago.
-    /// Looks, such as a door's, can be up to 200 ms older than the picture.
+    /// How old a picture a step may move in. By default that is as old as [`MaxRewind::Auto`] or
+    /// the cap allows, so that a far player can ride a platform, and could pass a door that shut
+    /// that long ago. Looks, such as a door's, can be up to 200 ms older than the picture.
     pub fn max_movement_rewind(self, max_movement_rewind: Duration) -> Self {
         Self {
             max_movement_rewind,

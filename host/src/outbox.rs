@@ -9,6 +9,7 @@ use bytes::Bytes;
 
 use crate::backlog::Lane;
 use crate::events::{Happening, HostEvent, Notice, Peer, Transmit};
+use crate::metrics::Metrics;
 use crate::options::HostOptions;
 use crate::probe::Probe;
 use crate::send_queue::SendQueue;
@@ -20,6 +21,8 @@ pub(crate) struct Outbox {
     /// What is waiting for each connection's budget.
     pub queues: BTreeMap<Peer, SendQueue>,
     pub events: VecDeque<HostEvent>,
+    /// Counted apart from the notices, of which a flood is cut short.
+    pub metrics: Metrics,
     probed: bool,
     /// Over all guests, since one that joins again and again starts afresh each time.
     notices: TokenBucket,
@@ -33,6 +36,7 @@ impl Outbox {
             transmits: VecDeque::new(),
             queues: BTreeMap::new(),
             events: VecDeque::new(),
+            metrics: Metrics::new(),
             probed: options.probed,
             notices,
         }

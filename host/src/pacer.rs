@@ -137,8 +137,9 @@ impl<Look: Clone> Pacer<Look> {
         self.queue.drain(..self.queue.len() - 1 - self.withheld());
 
         let mut shown = self.queue[0].clone();
-        if let Some(next) = self.queue.get(1) {
-            shown.move_toward(next, self.cursor % STEP);
+        let part = self.cursor % STEP;
+        if let Some(next) = self.queue.get(1).filter(|_| part != 0) {
+            shown.move_toward(next, part);
         }
         if self.owned_step * STEP > self.cursor {
             self.owned_step = self.newest.min(self.owned_step + 1);
@@ -155,11 +156,8 @@ impl<Look: Clone> Pacer<Look> {
 
     /// The lateness of the latest recent step that wasn't in a stall.
     fn lateness_to_allow(&mut self, now: Tick) -> Option<i64> {
-        while self
-            .arrivals
-            .pop_front_if(|arrival| now.since(arrival.tick) > LATE_MEMORY_TICKS)
-            .is_some()
-        {}
+        let is_too_old = |arrival: &mut Arrival| now.since(arrival.tick) > LATE_MEMORY_TICKS;
+        while self.arrivals.pop_front_if(is_too_old).is_some() {}
         if let Some(latest) = self.arrivals.pop_back() {
             self.arrivals.retain(|old| {
                 (old.most_late, old.least_late) != (latest.most_late, latest.least_late)

@@ -4,6 +4,7 @@
 //! pieces from whatever the budget has left, while verdicts and snapshots go past it.
 
 use backswing_shared::internal::rate_control::{Budget, Credit, Demand, PACKET_OVERHEAD};
+use backswing_shared::internal::wire::MAX_DATAGRAM;
 use backswing_shared::{Channel, Game, Span};
 use bytes::Bytes;
 
@@ -34,6 +35,8 @@ pub(crate) struct SendQueue {
     budget: Budget,
     /// Whether the transport gives the budget. One that doesn't must pace bulk data itself.
     pub is_measured: bool,
+    /// The most that one of the transport's datagrams holds.
+    pub max_datagram: usize,
     /// Verdicts and snapshots spend from both, and bulk data only from the second.
     for_snapshots: Credit,
     for_everything: Credit,
@@ -53,6 +56,7 @@ impl SendQueue {
         Self {
             budget: Budget::UNLIMITED,
             is_measured: false,
+            max_datagram: MAX_DATAGRAM,
             for_snapshots: Credit::default(),
             for_everything: Credit::default(),
             bulk: Backlog::default(),
@@ -100,7 +104,7 @@ impl SendQueue {
         let size = message.len() + if is_news { self.news_bytes } else { 0 };
         let is_deep_in_debt =
             -self.for_snapshots.bytes() > self.budget.rate * LONGEST_DEBT.as_secs();
-        if self.bulk.holds_up(lane) || size > AT_ONCE_BYTES || is_news && is_deep_in_debt {
+        if self.bulk.holds_up(lane) || size > AT_ONCE_BYTES || (is_news && is_deep_in_debt) {
             self.bulk.push(lane, message);
             return None;
         }
@@ -144,24 +148,20 @@ impl SendQueue {
         if self.budget.is_blocked || self.budget.is_draining {
             return;
         }
-        if !self.was_budgeted {
+        let (mut room, piece_bytes) = if self.was_budgeted {
+            let tick_bytes = (self.budget.rate * Span::TICK.as_secs()) as usize;
+            (usize::MAX, tick_bytes.clamp(SMALLEST_PIECE, LARGEST_PIECE))
+        } else {
             // The budget has yet to hear of it, and is a generous one that is meant for snapshots.
-            let mut room = UNBUDGETED_BYTES;
-            while room > 0
-                && self.for_everything.is_paid_up()
-                && let Some(piece) = self.bulk.next_piece::<G>(room)
-            {
-                room = room.saturating_sub(piece.len());
-                self.send_piece(piece, &mut send);
-            }
-            return;
-        }
-        let piece_bytes = (self.budget.rate * Span::TICK.as_secs()) as usize;
-        let piece_bytes = piece_bytes.clamp(SMALLEST_PIECE, LARGEST_PIECE);
-        while self.for_everything.is_paid_up()
-            && let Some(piece) = self.bulk.next_piece::<G>(piece_bytes)
+            (UNBUDGETED_BYTES, UNBUDGETED_BYTES)
+        };
+        while room > 0
+            && self.for_everything.is_paid_up()
+            && let Some(piece) = self.bulk.next_piece::<G>(piece_bytes.min(room))
         {
-            self.send_piece(piece, &mut send);
+            room = room.saturating_sub(piece.len());
+            self.for_everything.spend(cost_of_piece(&piece));
+            send(piece);
         }
     }
 
@@ -183,18 +183,16 @@ impl SendQueue {
             SNAPSHOT_SHARE
         }
     }
+}
 
-    fn send_piece(&mut self, piece: Bytes, send: &mut impl FnMut(Bytes)) {
-        // A whole small message shares its packet with others.
-        let overhead = if piece.len() >= SMALLEST_PIECE {
-            PACKET_OVERHEAD
-        } else {
-            0
-        };
-        self.for_everything
-            .spend(cost_of(Channel::Reliable, piece.len()) + overhead);
-        send(piece);
-    }
+/// A whole small message shares its packet with others. A larger piece has one to itself.
+fn cost_of_piece(piece: &[u8]) -> usize {
+    let overhead = if piece.len() >= SMALLEST_PIECE {
+        PACKET_OVERHEAD
+    } else {
+        0
+    };
+    cost_of(Channel::Reliable, piece.len()) + overhead
 }
 
 /// A datagram usually has a packet to itself. Reliable messages share theirs, and fill them.

@@ -51,7 +51,8 @@ impl<Player> Sessions<Player> {
         if self.names.len() >= MAX_NAMES {
             return numbered(id.0);
         }
-        // A few small numbers read best. After those, counting from the id finds a free one at once.
+        // A few small numbers read best.
+        // After those, counting from the id finds a free one at once.
         let mut candidates = [wanted.clone()]
             .into_iter()
             .chain((2..100).chain(id.0..).map(numbered));
@@ -66,6 +67,14 @@ impl<Player> Sessions<Player> {
             self.kept.pop_front();
         }
         self.kept.push_back((now, session, player));
+    }
+
+    /// How many players are kept.
+    pub fn kept_at(&self, now: HostTime) -> usize {
+        self.kept
+            .iter()
+            .filter(|(since, ..)| now - *since <= KEPT_FOR)
+            .count()
     }
 
     /// Stops keeping a player.

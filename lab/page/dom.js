@@ -18,4 +18,4 @@ export function svg(tag, attributes, ...children) {
 export const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
 
 /** On a phone, the controls are a screen away from what they change. */
-export const revealResult = () => byId("headlines").scrollIntoView({ block: "nearest" });
+export const revealResult = () => byId("stage").scrollIntoView({ block: "nearest" });

@@ -3,11 +3,15 @@
 /** Leaves to the tuning all that it decides, so that two tunings differ in full. */
 export const AS_TUNED = { inputs: "tuning", playout: "tuning", "max-rewind": "tuning", "snapshot-rate": "tuning" };
 
+/** A technique's `section` is the heading that it has in docs/how-it-works.md. */
+const LAG_COMPENSATION = { name: "Lag compensation", section: "lag-compensation" };
+
 export const LESSONS = {
   dodge: {
-    tab: "The dodge",
+    tab: "Dodge",
     question: "I dodged that. Why was I hit?",
-    lead: "You are drawn in the present and the bolt in the past, while the host hears of your steps late. No one screen shows that, so here are all three.",
+    technique: LAG_COMPENSATION,
+    lead: "One computer, the host, runs the real game, and news to or from it takes time. So you see the bolt late, and the host hears of your dodge late. Lag compensation, which is off at first, has the host rewind to what you saw.",
     basic: ["preset", "round-trip", "dodge-rule", "compare"],
     comparisons: ["clean", "tuning", "no-rewind", "fixed", "reliable"],
     suggestions: [
@@ -17,9 +21,10 @@ export const LESSONS = {
     ],
   },
   swing: {
-    tab: "The swing",
+    tab: "Swing",
     question: "It was right there. Why did I miss?",
-    lead: "By the time your swing reaches the host, the dummy has moved on. A host that rewinds judges the picture that you saw. Drag the line to see one that doesn't.",
+    technique: LAG_COMPENSATION,
+    lead: "Your screen shows the dummy a little late, and your swing takes time to reach the host. By then the dummy has moved on. So the host rewinds: it judges your swing in the picture that you saw.",
     basic: ["preset", "round-trip", "max-rewind", "compare"],
     comparisons: ["no-rewind", "clean", "tuning"],
     suggestions: [
@@ -28,9 +33,10 @@ export const LESSONS = {
     ],
   },
   buffer: {
-    tab: "The buffer",
+    tab: "Buffer",
     question: "How far in the past should I draw?",
-    lead: "A short buffer shows a fresher world, until a late snapshot leaves it guessing. Put the adaptive buffer against a fixed 100 ms on each link. Red rings mark where a wrongly guessed creature really was.",
+    technique: { name: "Interpolation delay (jitter buffer)", section: "interpolation-delay-the-jitter-buffer" },
+    lead: "The host sends snapshots of the world. Your screen glides from one to the next, a little late on purpose: that is its buffer. If a snapshot is later still, it has to guess. Add jitter (uneven delay) to see wrong guesses in red.",
     basic: ["preset", "jitter", "playout", "compare"],
     comparisons: ["fixed", "clean", "tuning"],
     suggestions: [
@@ -39,9 +45,10 @@ export const LESSONS = {
     ],
   },
   "lost-packet": {
-    tab: "One lost packet",
+    tab: "Lost packet",
     question: "What does one lost packet cost?",
-    lead: "A reliable stream holds everything up until it has sent the packet again. Backswing sends each step more than once instead, and the host takes the first copy to come.",
+    technique: { name: "Input redundancy", section: "input-redundancy" },
+    lead: "You run, and your keys go to the host as 60 steps a second. If each is sent once, as on TCP, one lost packet holds up all that follow, and your friend sees you stop. If each is sent again, the next copy fills the gap.",
     basic: ["inputs", "round-trip", "compare"],
     comparisons: ["reliable", "clean", "tuning"],
     suggestions: [
@@ -50,16 +57,53 @@ export const LESSONS = {
     ],
   },
   duels: {
-    tab: "The duels",
+    tab: "Duels",
     question: "I was behind the wall. How was I shot?",
-    lead: "P1 has P2 in its sights and fires. P2 runs at 3 m/s for cover half a metre away. Rewinding is fair to the shooter, and the target pays for it. All that differs between the duels is who lags.",
+    technique: { name: "Lag compensation (favour the shooter)", section: "lag-compensation" },
+    lead: "P1 fires at P2, who runs at 3 m/s for a wall half a metre away. The host rewinds, to judge the shot in the old picture that P1 saw. That is fair to P1, and P2 pays for it. The duels differ only in who lags.",
     basic: ["duel", "max-rewind", "late-target", "compare"],
     comparisons: ["late-target", "no-rewind"],
     // A duel has its own links and guests.
     isFixed: true,
     suggestions: [
       ["Protect the target with a cap", { duel: "3", "max-rewind": "150ms" }],
-      ["Wait for a target that lags", { duel: "2", "late-target": "estimate", compare: "late-target" }],
+      ["Wait for a target that lags", { duel: "2", "max-rewind": "auto", "late-target": "estimate", compare: "late-target" }],
+    ],
+  },
+  door: {
+    tab: "Door",
+    question: "Why does the door open late?",
+    technique: { name: "Client-side prediction", section: "a-step-sees-the-picture" },
+    lead: "Only the host can really open a door, so your key must go there and back. With prediction your screen doesn't wait: it runs the host's own rules, shows the result at once, and is corrected if it was wrong.",
+    basic: ["preset", "round-trip", "compare"],
+    comparisons: ["no-prediction", "clean", "tuning"],
+    suggestions: [
+      ["Play from the same town", { link: "clean" }],
+      ["Make the round trip 600 ms", { link: "delay=300ms" }],
+    ],
+  },
+  arrow: {
+    tab: "Arrow",
+    question: "Why does my arrow leave late?",
+    technique: { name: "Projectile prediction", section: "owned-things" },
+    lead: "An arrow that waits for the host leaves your bow a round trip after your key. A predicted one flies at once on your screen. The host flies the same arrow a little later, and your friend sees it later still.",
+    basic: ["preset", "round-trip", "compare"],
+    comparisons: ["no-prediction", "clean", "tuning"],
+    suggestions: [
+      ["Play from the same town", { link: "clean" }],
+      ["Make the round trip 600 ms", { link: "delay=300ms" }],
+    ],
+  },
+  narrow: {
+    tab: "Narrow link",
+    question: "Why does a crowd make me lag?",
+    technique: { name: "Rate control (congestion control)", section: "rate-control" },
+    lead: "A crowd makes the host's snapshots of the world large. If your link can't carry them all, they wait in a queue that only grows. With rate control the host notices, and sends fewer, so each arrives fresh.",
+    basic: ["downlink", "round-trip", "compare"],
+    comparisons: ["no-rate-control", "clean", "tuning"],
+    suggestions: [
+      ["Narrow it further", { downlink: "20" }],
+      ["Give it room", { downlink: "96" }],
     ],
   },
 };
@@ -67,5 +111,6 @@ export const LESSONS = {
 export const MATCH = {
   tab: "Your match",
   question: "What did the host see?",
-  lead: "A saved run. Pick an attack to see the guest's picture and the host's verdict together.",
+  technique: LAG_COMPENSATION,
+  lead: "A saved run of any game on Backswing. Pick an attack to see the player's own picture, the shape that was tested, and the host's verdict.",
 };

@@ -1,40 +1,52 @@
-// Joins the parts: a change goes to the server, and the replay that comes back goes to every view.
+// Joins the parts: a change goes to the engine, and the replay that comes back goes to every view.
 
-import { fetchOpenedRun, fetchReplay, saveReplay } from "./api.js";
-import { byId, element } from "./dom.js";
+import { addressOfClip, clipInAddress, linkInAddress, setAddress } from "./address.js";
+import { byId, element, revealResult } from "./dom.js";
+import { startEngine } from "./engine.js";
 import { Findings } from "./findings.js";
+import { watchForFolders } from "./folder.js";
 import { LESSONS, MATCH } from "./lessons.js";
 import { Match } from "./match.js";
-import { painterReady } from "./painter.js";
+import { loadSheet } from "./painter.js";
 import { Panes } from "./panes.js";
-import { record } from "./recorder.js";
+import { record, stopRecording } from "./recorder.js";
 import { Settings } from "./settings.js";
+import { Share } from "./share.js";
 import { Timelines } from "./timeline.js";
 import { Transport } from "./transport.js";
 
 const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
+/** A saved page has no engine, and so no manual. */
+let engine;
+let manualUrl;
 /** The replay on show, and the request that gives it again. */
 let shown;
-/** The request that waits for the one under way. A dragged slider leaves only its latest here. */
+/** The latest request, until it is answered. Those that a dragged slider has overtaken are never made. */
 let waiting;
 let isAsking = false;
+/** How often the page has been cleared. An answer from before the last time is no longer wanted. */
+let clearings = 0;
 /** Where playback last came to rest by itself. At any other moment, a change of settings stays there. */
 let restingAt;
 let match;
+/** The link that each lesson was left at, with the visitor's own dodge in it. */
+const lastLinks = new Map();
 
 const panes = new Panes();
 const timelines = new Timelines((time) => transport.seek(time));
 const findings = new Findings((time) => {
   transport.seek(time);
-  byId("panes").scrollIntoView({ block: "nearest" });
+  revealResult();
 });
 const settings = new Settings(change);
+const share = new Share({ save: () => engine.save(shown.wanted), onError: complain });
 const transport = new Transport({
   onTime: (time) => shown && [panes, timelines, findings].forEach((view) => view.draw(time)),
   onEnd: () => {
-    if (shown?.wanted?.clip?.stretch) match.playOn(shown.replay.start + shown.replay.length);
-    else if (shown) rest();
+    if (!shown || waiting) return;
+    if (shown.wanted?.clip?.stretch) match.playOn(shown.replay.start + shown.replay.length);
+    else rest();
   },
 });
 
@@ -46,27 +58,30 @@ function rest() {
 }
 
 function change(changes) {
-  const earlier = waiting?.wanted.lesson ?? { link: shown?.replay.setup?.link, changes: [] };
+  const earlier = waiting?.wanted?.lesson ?? { link: shown?.replay.setup?.link, changes: [] };
   const kept = earlier.changes.filter(([name]) => !(name in changes));
   const isFresh = "lesson" in changes || "moves" in changes || waiting?.isFresh;
   ask({ lesson: { ...earlier, changes: [...kept, ...Object.entries(changes)] } }, isFresh);
 }
 
+function visit(lesson) {
+  const link = lastLinks.get(lesson);
+  ask({ lesson: { link, changes: link ? [] : [["lesson", lesson]] } }, true);
+}
+
 /** A fresh replay plays from its start. */
 async function ask(wanted, isFresh) {
+  stopRecording();
   waiting = { wanted, isFresh };
   if (isAsking) return;
   byId("stage").ariaBusy = isAsking = true;
   while (waiting) {
-    const asked = waiting;
+    const [asked, since] = [waiting, clearings];
     try {
-      const replay = await fetchReplay(asked.wanted);
-      if (waiting === asked) waiting = undefined;
-      show(replay, asked);
-      complain();
+      const replay = await engine.replay(asked.wanted).finally(() => waiting === asked && (waiting = undefined));
+      if (since === clearings) show(replay, asked);
     } catch (error) {
-      if (waiting === asked) waiting = undefined;
-      complain(error);
+      if (since === clearings) complain(error);
     }
   }
   byId("stage").ariaBusy = isAsking = false;
@@ -76,15 +91,19 @@ function show(replay, { wanted, isFresh }) {
   const { setup } = replay;
   const wasResting = !transport.isPlaying && transport.time === restingAt;
   shown = { replay, wanted: setup ? { lesson: { link: setup.link } } : wanted };
+  complain();
   document.body.classList.remove("empty");
   introduce(setup?.settings.lesson);
   byId("record").hidden = !replay.rehearsal;
+  share.load(setup?.link);
+  if (setup) lastLinks.set(setup.settings.lesson, setup.link);
   // An answer to an earlier position must not pull a slider from under the visitor's finger.
   if (setup && !waiting) settings.load(setup);
-  if (wanted && !waiting) history.replaceState(null, "", setup ? `#${setup.link}` : location.pathname);
+  if (wanted && !waiting) setAddress(setup?.link ?? addressOfClip(wanted.clip));
 
   const start = setup ? 0 : replay.start;
-  for (const view of [panes, timelines, findings]) view.load(replay, start);
+  // The headlines come first, since the panes get the space that they leave.
+  for (const view of [findings, panes, timelines]) view.load(replay, start);
   transport.load(replay.length, start);
   if (isFresh && !isStill) transport.play(0);
   else if (isFresh || wasResting) rest();
@@ -93,12 +112,32 @@ function show(replay, { wanted, isFresh }) {
 }
 
 function introduce(lesson) {
-  const { question, lead } = LESSONS[lesson] ?? MATCH;
+  const { question, lead, technique } = LESSONS[lesson] ?? MATCH;
   byId("question").textContent = question;
   byId("lead").textContent = lead;
+  byId("technique").textContent = technique.name;
+  if (manualUrl) byId("technique").href = `${manualUrl}#${technique.section}`;
   for (const tab of byId("lessons").children) tab.ariaCurrent = tab.id === `tab-${lesson ?? "match"}`;
-  byId("lesson-controls").hidden = byId("copy").hidden = !lesson;
+  byId("lesson-controls").hidden = !lesson;
   byId("match").hidden = Boolean(lesson);
+  byId("welcome").hidden = true;
+}
+
+/** Takes the replay off the page, and withdraws any that is on its way. */
+function clear() {
+  stopRecording();
+  transport.pause();
+  complain();
+  clearings += 1;
+  shown = waiting = undefined;
+  document.body.classList.add("empty");
+}
+
+/** The page for a match, before one is open. */
+function welcome() {
+  clear();
+  introduce();
+  byId("welcome").hidden = false;
 }
 
 function complain(error) {
@@ -108,54 +147,64 @@ function complain(error) {
 }
 
 async function perform() {
-  if (!byId("recorder").hidden) return;
+  if (waiting || !byId("recorder").hidden) return;
   transport.pause();
   const moves = await record(shown.replay, transport.speed);
-  byId("record").focus({ preventScroll: true });
+  if (waiting || !shown) return;
+  // Space now pauses the replay, where on the button it would record over it.
+  byId("play").focus({ preventScroll: true });
   if (moves !== undefined) change({ moves });
 }
 
-async function copyLink() {
-  const button = byId("copy");
-  try {
-    await navigator.clipboard.writeText(location.href);
-    button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy link"), 1500);
-  } catch {
-    complain(new Error("this browser won't copy from here; the link is in its address bar"));
-  }
+function takeMatch(contents) {
+  match = new Match(contents, (clip) => ask({ clip }, true));
 }
 
-function openLink() {
+async function openFolder(folder) {
+  // After a reload, the address still names the clip that was on show.
+  const clip = match ? undefined : clipInAddress();
+  if (!engine.isServed) welcome();
+  byId("reading").hidden = false;
+  try {
+    takeMatch(await engine.open(await folder));
+    match.open(clip);
+  } catch (error) {
+    complain(error);
+  }
+  byId("reading").hidden = true;
+}
+
+function followAddress() {
   // A damaged link must not leave another run on show under its address.
-  transport.pause();
-  document.body.classList.add("empty");
-  shown = undefined;
-  return ask({ lesson: { link: location.hash.slice(1) || undefined, changes: [] } }, true);
+  clear();
+  const [clip, link] = [clipInAddress(), linkInAddress()];
+  if (match && (clip || !link)) match.open(clip);
+  else if (clip) welcome();
+  else ask({ lesson: { link, changes: [] } }, true);
 }
 
 async function start() {
-  await painterReady;
   const saved = byId("saved-replay");
   if (saved) {
+    await loadSheet();
     document.body.classList.add("saved");
     return show(JSON.parse(saved.textContent), { isFresh: true });
   }
 
-  const addTab = (name, { tab }, onclick) => byId("lessons").append(element("button", { id: `tab-${name}`, onclick }, tab));
-  for (const [lesson, words] of Object.entries(LESSONS)) addTab(lesson, words, () => change({ lesson }));
-  byId("record").onclick = perform;
-  byId("copy").onclick = copyLink;
-  byId("save").onclick = () => shown && saveReplay(shown.wanted).catch(complain);
-  addEventListener("hashchange", openLink);
+  engine = startEngine();
+  document.body.classList.add(engine.isServed ? "served" : "static");
+  const [opened] = await Promise.all([engine.openedRun(), engine.sheetUrl().then(loadSheet)]);
+  manualUrl = await engine.manualUrl();
+  if (opened) takeMatch(opened);
 
-  const opened = await fetchOpenedRun();
-  if (opened) {
-    match = new Match(opened, (clip) => ask({ clip }, true));
-    addTab("match", MATCH, () => match.open());
-  }
-  if (match && !location.hash) match.open();
-  else await openLink();
+  const addTab = (name, { tab }, onclick) => byId("lessons").append(element("button", { id: `tab-${name}`, onclick }, tab));
+  for (const [lesson, words] of Object.entries(LESSONS)) addTab(lesson, words, () => visit(lesson));
+  addTab("match", MATCH, () => (match ? match.open() : welcome()));
+  byId("record").onclick = perform;
+  byId("another-folder").onclick = () => byId("folder").click();
+  watchForFolders(openFolder);
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
 
 start().catch(complain);

@@ -6,23 +6,15 @@ const WIDTH = 640;
 const HEIGHT = 360;
 const FULL_TURN = 1024;
 const WHITE = 0xffffff;
-/** Below this many CSS pixels to one of the art's, the camera closes in on the action. */
-const LEGIBLE_SCALE = 1.6;
 
 const sheet = byId("sheet");
 const room = element("canvas", { width: WIDTH, height: HEIGHT }).getContext("2d");
 const tinted = new Map();
 
-export const painterReady = sheet.decode();
-
-/** Sizes a canvas for its place in the page, and gives the part of the room that it will show. */
-export function aim(canvas, { wide, action }) {
-  const width = canvas.clientWidth || 1;
-  const w = Math.max(action.w, Math.min(wide.w, width / LEGIBLE_SCALE));
-  const x = Math.max(wide.x, Math.min(action.x + (action.w - w) / 2, wide.x + wide.w - w));
-  const scale = (width * devicePixelRatio) / w;
-  [canvas.width, canvas.height] = [Math.round(w * scale), Math.round(wide.h * scale)];
-  return { x: Math.round(x), y: wide.y, w, h: wide.h };
+/** Nothing can be painted before this is done. A saved page has its sheet already. */
+export function loadSheet(url = sheet.src) {
+  sheet.src = url;
+  return sheet.decode();
 }
 
 /** Paints numbered marks on the room, `down` pixels lower than they say. */
@@ -32,16 +24,13 @@ export function paint(marks, numbers, down = 0) {
   for (const number of numbers) painters[marks[number].mark](marks[number]);
 }
 
-/** Copies a part of the room to a canvas, from a share of its width on. */
-export function show(canvas, { x, y, w, h }, from = 0) {
+/** Fills a canvas with the `view` of the room, as far as that has been `drawn`. */
+export function show(canvas, view, { x, y, w, h }) {
   const context = canvas.getContext("2d");
-  context.save();
-  context.beginPath();
-  context.rect(Math.round(from * canvas.width), 0, canvas.width, canvas.height);
-  context.clip();
-  context.imageSmoothingEnabled = canvas.width < w;
-  context.drawImage(room.canvas, x, y, w, h, 0, 0, canvas.width, canvas.height);
-  context.restore();
+  const scale = canvas.width / view.w;
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  context.imageSmoothingEnabled = scale < 1;
+  context.drawImage(room.canvas, x, y, w, h, (x - view.x) * scale, (y - view.y) * scale, w * scale, h * scale);
 }
 
 const painters = {
@@ -83,7 +72,7 @@ const painters = {
   },
 };
 
-function css(argb) {
+export function css(argb) {
   return `rgb(${(argb >> 16) & 255} ${(argb >> 8) & 255} ${argb & 255} / ${(argb >>> 24) / 255})`;
 }
 

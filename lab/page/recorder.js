@@ -1,29 +1,34 @@
-// A visitor performs the dodge. This notes the key held in each step; the server judges them.
+// A visitor performs the dodge. This notes the key held in each step; the run that follows judges them.
 
 import { byId } from "./dom.js";
-import { aim, paint, show } from "./painter.js";
+import { aim } from "./layout.js";
+import { paint, show } from "./painter.js";
 import { FRAME_MS, LONGEST_GAP_MS } from "./transport.js";
 
 const KEYS = { ArrowUp: "u", KeyW: "u", ArrowDown: "d", KeyS: "d" };
 const WAY = { u: -1, s: 0, d: 1 };
 const COUNT_FROM = 3;
 const COUNT_MS = 500;
-/** The camera's height while recording, and the room's, in pixels of the art. */
-const VIEW_HEIGHT = 200;
-const ROOM_HEIGHT = 360;
+
+let ending;
+
+/** Gives the recording up, if there is one. */
+export function stopRecording() {
+  ending?.abort();
+  byId("recorder").hidden = true;
+}
 
 /** Gives the moves in the form that a link holds them, or nothing if the visitor gave up. */
 export async function record(replay, speed) {
   const panel = byId("recorder");
-  const ending = new AbortController();
+  ending = new AbortController();
   const held = watchKeys(ending);
   panel.hidden = false;
   panel.focus();
   panel.scrollIntoView({ block: "nearest" });
 
   const keys = await perform(replay, speed, held, ending.signal);
-  ending.abort();
-  panel.hidden = true;
+  stopRecording();
   return keys?.join("").replace(/s+$/, "").replace(/(.)\1*/g, (run, key) => run.length + key);
 }
 
@@ -51,7 +56,8 @@ function watchKeys(ending) {
 async function perform({ rehearsal, marks, camera }, speed, held, signal) {
   const { steps, stride, reach } = rehearsal;
   const canvas = byId("recorder").querySelector("canvas");
-  const view = aim(canvas, { wide: { ...camera.wide, h: VIEW_HEIGHT }, action: { ...camera.wide } });
+  // Even a phone shows the whole lane, or the bolt would come with no warning.
+  const view = aim(canvas, { ...camera, action: camera.wide });
   const keys = [];
   let [down, elapsed, last] = [0, -COUNT_FROM * COUNT_MS, undefined];
 
@@ -70,8 +76,9 @@ async function perform({ rehearsal, marks, camera }, speed, held, signal) {
     const step = steps[Math.max(keys.length - 1, 0)];
     paint(marks, step.room);
     paint(marks, WAY[keys.at(-1)] ? step.walking : step.standing, down);
-    // The camera follows at half the pace, which keeps the figure in sight up to either wall.
-    show(canvas, { ...view, y: Math.round((ROOM_HEIGHT - VIEW_HEIGHT + down) / 2) });
+    // The camera follows just enough to keep the figure in sight up to either wall.
+    const following = Math.max(0, 1 - view.h / camera.drawn.h);
+    show(canvas, { ...view, y: (camera.drawn.h - view.h) / 2 + down * following }, camera.drawn);
   }
   return keys;
 }

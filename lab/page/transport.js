@@ -5,6 +5,10 @@ import { byId, seconds } from "./dom.js";
 export const FRAME_MS = 1000 / 60;
 /** A hidden tab draws nothing. On return, playback goes on from where it was. */
 export const LONGEST_GAP_MS = 100;
+/** A replay's times are rounded to microseconds, and sums of frames are not. */
+const ROUNDING_MS = 0.01;
+
+export const hasCome = (moment, time) => moment <= time + ROUNDING_MS;
 
 export class Transport {
   time = 0;
@@ -71,8 +75,9 @@ export class Transport {
     else this.play();
   }
 
+  /** From wherever it stands, so that a step on and a step back give the same picture. */
   #step(frames) {
-    this.seek((Math.round(this.time / FRAME_MS) + frames) * FRAME_MS);
+    this.seek(this.time + frames * FRAME_MS);
   }
 
   #moveTo(time) {
@@ -85,9 +90,9 @@ export class Transport {
 
   #handleKey(event) {
     const action = { " ": () => this.#toggle(), ArrowLeft: () => this.#step(-1), ArrowRight: () => this.#step(1) };
-    const owners = event.key === " " ? "input:not([type=range]), select, button, summary" : "input, select";
-    const isTaken = event.target.closest(owners) || event.altKey || event.ctrlKey || event.metaKey;
-    if (!action[event.key] || isTaken || !byId("recorder").hidden) return;
+    const owners = event.key === " " ? "input:not([type=range]), select, button, summary" : "input:not(#scrubber), select";
+    const isTaken = event.target.closest(`${owners}, dialog`) || event.altKey || event.ctrlKey || event.metaKey;
+    if (!action[event.key] || isTaken || !byId("transport").checkVisibility()) return;
     event.preventDefault();
     action[event.key]();
   }

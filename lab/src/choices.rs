@@ -26,6 +26,9 @@ pub(crate) enum Lesson {
     Buffer,
     LostPacket,
     Duels,
+    Door,
+    Arrow,
+    Narrow,
 }
 
 impl Choice for Lesson {
@@ -35,6 +38,9 @@ impl Choice for Lesson {
         (Self::Buffer, "buffer"),
         (Self::LostPacket, "lost-packet"),
         (Self::Duels, "duels"),
+        (Self::Door, "door"),
+        (Self::Arrow, "arrow"),
+        (Self::Narrow, "narrow"),
     ];
 }
 
@@ -61,6 +67,8 @@ pub(crate) enum Compare {
     Fixed,
     Reliable,
     LateTarget,
+    NoPrediction,
+    NoRateControl,
 }
 
 impl Choice for Compare {
@@ -72,5 +80,7 @@ impl Choice for Compare {
         (Self::Fixed, "fixed"),
         (Self::Reliable, "reliable"),
         (Self::LateTarget, "late-target"),
+        (Self::NoPrediction, "no-prediction"),
+        (Self::NoRateControl, "no-rate-control"),
     ];
 }

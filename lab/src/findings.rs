@@ -1,11 +1,9 @@
 //! A run in words. They carry the whole result for someone who can't see the animation.
 
-use backswing_shared::{HitRecord, HostTime, Ruled, Span, UNITS_PER_PX, Verdict};
+use backswing_shared::{HitRecord, Ruled, Span, UNITS_PER_PX, Verdict};
 use serde::Serialize;
 
-use crate::take::Take;
-
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Findings {
     pub headline: String,
     pub tone: Tone,
@@ -15,7 +13,7 @@ pub(crate) struct Findings {
     pub facts: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Moment {
     pub t: Span,
     place: Place,
@@ -25,7 +23,7 @@ pub(crate) struct Moment {
 }
 
 /// Where a moment can be seen.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Place {
     You,
@@ -68,6 +66,13 @@ impl Findings {
         });
     }
 
+    /// Makes one of what was noted at `t`.
+    pub fn stress_noted(&mut self, t: Span) {
+        for moment in &mut self.moments {
+            moment.is_key |= moment.t == t;
+        }
+    }
+
     fn insert(&mut self, moment: Moment) {
         self.moments.insert(
             self.moments.partition_point(|other| other.t <= moment.t),
@@ -89,6 +94,8 @@ impl Tone {
 /// A verdict in a few words: `hit`, `31 px clear`, `missed by 7 px`.
 pub(crate) fn outcome(verdict: Verdict, margin: Option<i32>, threat: bool) -> String {
     match (verdict, margin) {
+        (Verdict::Miss, Some(0)) if threat => "only just clear".to_owned(),
+        (Verdict::Miss, Some(0)) => "only just missed".to_owned(),
         (Verdict::Miss, Some(margin)) if threat => format!("{} clear", pixels(margin)),
         (Verdict::Miss, Some(margin)) => format!("missed by {}", pixels(margin)),
         _ => verdict.to_string(),
@@ -98,41 +105,40 @@ pub(crate) fn outcome(verdict: Verdict, margin: Option<i32>, threat: bool) -> St
 /// Which picture the host judged in, as the start of a sentence.
 pub(crate) fn judging(record: &HitRecord) -> String {
     let (age, rewind) = (record.host_time - record.view, record.rewind);
+    let (cap, waited) = (record.cap, record.waited.unwrap_or_default());
     match record.ruled {
+        _ if record.decision.verdict == Verdict::Refused => {
+            "The host doesn't believe that this picture was on the screen".to_owned()
+        }
         Ruled::Host => "The host judges in its own present".to_owned(),
+        Ruled::Wait if waited == Span::ZERO => {
+            "The host already has the target's latest steps, and judges where they put it"
+                .to_owned()
+        }
         Ruled::Wait => {
-            format!(
-                "The host has waited {} for the target's steps",
-                record.waited.unwrap_or_default()
-            )
+            format!("The host waits {waited} for the target's steps, and judges where they put it")
         }
-        _ if record.clamped && rewind == Span::ZERO => {
-            format!(
-                "The picture is {age} old by now, but the host may not rewind, \
-                 and judges in its present"
-            )
+        _ if record.clamped && cap == Span::ZERO => {
+            "The host may not rewind, and judges in its own present".to_owned()
         }
-        _ if record.clamped => {
-            format!(
-                "The picture is {age} old by now. With a cap of {}, the host rewinds {rewind}",
-                record.cap
-            )
-        }
+        _ if record.clamped && age > cap => format!(
+            "The picture is {age} old by now, but the host may rewind only {cap}, \
+             so it judges a later one"
+        ),
+        _ if record.clamped => format!(
+            "The screen had just fallen over {cap} behind, which is as far as the host may rewind, \
+             so it judges a picture of its own"
+        ),
         _ => format!("The host rewinds {rewind}, to the very picture that was on the screen"),
     }
 }
 
-/// How many of the player's steps were made by `moment`, and had yet to reach the host.
-pub(crate) fn steps_on_their_way(take: &Take, moment: HostTime) -> usize {
-    let made = take
-        .steps
-        .iter()
-        .take_while(|step| step.made <= moment)
-        .collect::<Vec<_>>();
-    made.iter()
-        .rev()
-        .take_while(|step| step.arrived.is_none_or(|(at, _)| at > moment))
-        .count()
+/// How far back the host could have gone, as the start of a sentence about it.
+pub(crate) fn rewind_limit(record: &HitRecord) -> String {
+    match record.cap {
+        Span::ZERO => "It doesn't rewind".to_owned(),
+        cap => format!("It may rewind only {cap}"),
+    }
 }
 
 /// A length in units, without its sign.

@@ -20,11 +20,6 @@ impl Moves {
             _ => Walk::STILL,
         }
     }
-
-    /// The first step in which a key is held.
-    pub fn first(&self) -> Option<usize> {
-        self.0.iter().position(|&key| key != 's')
-    }
 }
 
 impl FromStr for Moves {

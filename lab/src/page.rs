@@ -11,16 +11,19 @@ use crate::replay::Replay;
 
 /// The page itself.
 pub const INDEX: &str = include_str!("../page/index.html");
-const STYLE: &str = include_str!("../page/style.css");
+pub(crate) const STYLE: &str = include_str!("../page/style.css");
 
 macro_rules! scripts {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../page/", $name)))),*] };
 }
 
 const SCRIPTS: &[(&str, &str)] = scripts![
-    "api.js",
+    "address.js",
     "dom.js",
+    "engine.js",
     "findings.js",
+    "folder.js",
+    "layout.js",
     "lessons.js",
     "main.js",
     "match.js",
@@ -28,6 +31,8 @@ const SCRIPTS: &[(&str, &str)] = scripts![
     "panes.js",
     "recorder.js",
     "settings.js",
+    "share.js",
+    "sketch.js",
     "timeline.js",
     "transport.js",
 ];
@@ -35,7 +40,7 @@ const SCRIPTS: &[(&str, &str)] = scripts![
 /// What [`INDEX`] loads, and a saved page holds in their place.
 const STYLE_TAG: &str = r#"<link rel="stylesheet" href="style.css">"#;
 const SCRIPT_TAG: &str = r#"<script type="module" src="main.js"></script>"#;
-const SHEET_SOURCE: &str = "sheet.png";
+const SHEET_TAG: &str = r#"<img id="sheet""#;
 
 /// A saved page can make no request at all.
 const SAVED_POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' data:; \
@@ -48,12 +53,17 @@ static SHEET: LazyLock<Vec<u8>> =
 pub fn asset(name: &str) -> Option<(&'static str, &'static [u8])> {
     match name {
         "style.css" => Some(("text/css; charset=utf-8", STYLE.as_bytes())),
-        SHEET_SOURCE => Some(("image/png", &SHEET)),
+        "sheet.png" => Some(("image/png", sheet_png())),
         _ => {
             let (_, code) = SCRIPTS.iter().find(|(script, _)| *script == name)?;
             Some(("text/javascript; charset=utf-8", code.as_bytes()))
         }
     }
+}
+
+/// The game's sprites.
+pub fn sheet_png() -> &'static [u8] {
+    &SHEET
 }
 
 /// The whole page and one replay, as one HTML file.
@@ -77,13 +87,17 @@ pub fn standalone(replay: &Replay) -> serde_json::Result<String> {
 <script type="application/json" id="saved-replay">{replay}</script>
 <script type="module">import "lab/main.js";</script>"#
     );
+    let sheet = format!(
+        r#"{SHEET_TAG} src="{}""#,
+        data_url("image/png", sheet_png())
+    );
     Ok(INDEX
-        .replace(SHEET_SOURCE, &data_url("image/png", &SHEET))
+        .replace(SHEET_TAG, &sheet)
         .replace(STYLE_TAG, &format!("{policy}\n<style>{STYLE}</style>"))
         .replace(SCRIPT_TAG, &scripts))
 }
 
-fn data_url(media_type: &str, bytes: &[u8]) -> String {
+pub(crate) fn data_url(media_type: &str, bytes: &[u8]) -> String {
     format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes))
 }
 

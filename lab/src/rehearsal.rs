@@ -3,13 +3,13 @@
 //! The run can't be made until the moves are known. So the page plays your screen without you in
 //! it, and slides your figure over that as the keys say. It judges nothing.
 
-use backswing_arena::draw::{Effects, dots};
+use backswing_arena::draw::{Area, Effects, dots};
 use backswing_arena::{DODGE_ROUND_TICKS, FLOOR, Look, PLAYER_RADIUS, Pose, WALK_SPEED};
-use backswing_shared::{Entity, Floor, Span};
+use backswing_shared::{Entity, Span};
 use serde::Serialize;
 
-use crate::panes::{Marks, draw};
-use crate::take::{Take, entities};
+use crate::picture::Marks;
+use crate::take::Take;
 
 /// Its lengths are in pixels of the canvas.
 #[derive(Serialize)]
@@ -30,8 +30,9 @@ struct Layers {
 
 impl Rehearsal {
     pub fn of(take: &Take, marks: &mut Marks) -> Option<Self> {
-        let screen = take.you();
-        let you = entities(screen.showing(take.start)?, Floor::FIRST)
+        let (screen, room) = (take.you(), take.scenery.room()?);
+        let you = room
+            .entities(screen.showing(take.start)?, Area::CANVAS)
             .into_iter()
             .find(|entity| entity.id == screen.id)?;
         let Look::Player {
@@ -64,16 +65,17 @@ impl Rehearsal {
         let layers = |step| {
             let mut others = frames
                 .next()
-                .map(|frame| entities(frame, Floor::FIRST))
+                .map(|frame| room.entities(frame, Area::CANVAS))
                 .unwrap_or_default();
             others.retain(|entity| entity.id != you.id);
             effects.advance(Span::ticks(step).to_duration(), &others);
             // The room is drawn first, so what follows it is the figure.
-            let empty = draw(take, &[], &effects).marks().len();
+            let draw = |entities: &[_]| room.draw(entities, &take.names, &effects);
+            let empty = draw(&[]).marks().len();
             let [standing, walking] = [Pose::Standing, Pose::Walking]
-                .map(|pose| marks.number(&draw(take, &[posed(pose)], &effects).marks()[empty..]));
+                .map(|pose| marks.number(&draw(&[posed(pose)]).marks()[empty..], Area::CANVAS));
             Layers {
-                room: marks.number(draw(take, &others, &effects).marks()),
+                room: marks.number(draw(&others).marks(), Area::CANVAS),
                 standing,
                 walking,
             }

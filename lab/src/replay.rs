@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use backswing_netem::{Direction, Link};
+use backswing_netem::Link;
 use backswing_shared::Span;
 use serde::Serialize;
 
-use crate::camera::Camera;
+use crate::dials::Dials;
 use crate::findings::Findings;
-use crate::panes::{self, Marks, Pane};
+use crate::picture::{Camera, KeyEntry, Marks, Pane, Scenery, Stroke, panes_of};
 use crate::rehearsal::Rehearsal;
 use crate::replay_link;
 use crate::setup::Setup;
@@ -27,6 +27,8 @@ pub struct Replay {
     /// One run, or two to compare.
     runs: Vec<Run>,
     pub(crate) marks: Marks,
+    /// For a game that is drawn in plain shapes.
+    plain: Option<PlainKey>,
     pub(crate) rehearsal: Option<Rehearsal>,
 }
 
@@ -38,6 +40,13 @@ struct Run {
     findings: Findings,
 }
 
+#[derive(Serialize)]
+struct PlainKey {
+    shapes: Vec<KeyEntry>,
+    grid: Vec<Stroke>,
+    grid_px: u64,
+}
+
 /// Where the page's controls stand.
 #[derive(Serialize)]
 pub(crate) struct Controls {
@@ -47,70 +56,62 @@ pub(crate) struct Controls {
     dials: Dials,
 }
 
-/// The link's settings, for sliders.
-#[derive(Serialize)]
-struct Dials {
-    round_trip: Span,
-    jitter: Span,
-    loss_percent: f64,
-    stall: Span,
-}
-
 impl Replay {
-    /// Draws each story under its label, all for as long as the longest lasts.
-    pub(crate) fn of(stories: &mut [(String, Story)]) -> Self {
-        let length = stories
-            .iter()
-            .map(|(_, story)| story.take.length)
-            .max()
-            .unwrap_or_default();
-        let camera = stories
-            .iter()
-            .map(|(_, story)| story.camera)
-            .reduce(Camera::with);
-        let start = stories
-            .first()
-            .map(|(_, story)| story.take.start.since_start())
-            .unwrap_or_default();
-        let mut marks = Marks::default();
-        let run = |(label, Story { take, findings, .. }): &mut (String, Story)| {
-            take.length = length;
-            let (timeline, mut findings) = (Timeline::of(take), std::mem::take(findings));
-            findings.facts.extend(timeline.facts());
-            Run {
-                label: label.clone(),
-                panes: panes::of(take, &mut marks),
-                timeline,
-                findings,
-            }
+    pub(crate) fn of(label: String, story: &Story) -> Self {
+        let (take, mut findings) = (&story.take, story.findings.clone());
+        let (timeline, mut marks) = (Timeline::of(take), Marks::default());
+        findings.facts.extend(timeline.facts());
+        let run = Run {
+            label,
+            panes: panes_of(take, story.camera, &mut marks),
+            timeline,
+            findings,
         };
-        let runs = stories.iter_mut().map(run).collect();
-        let camera = camera.unwrap_or(Camera::WHOLE_ROOM);
         Self {
             setup: None,
-            start,
-            length,
-            camera,
-            runs,
+            start: take.start.since_start(),
+            length: take.length,
+            camera: story.camera,
+            runs: vec![run],
             marks,
+            plain: PlainKey::of(&take.scenery),
             rehearsal: None,
         }
+    }
+
+    /// A comparison. `lab.html` makes its two runs in two workers, so `engine.js` does this too.
+    pub(crate) fn beside(mut self, mut rival: Self) -> Self {
+        let first_mark = self.marks.append(rival.marks);
+        for pane in rival.runs.iter_mut().flat_map(|run| &mut run.panes) {
+            pane.renumber_from(first_mark);
+        }
+        self.runs.extend(rival.runs);
+        self.length = self.length.max(rival.length);
+        self.camera = self.camera.with(rival.camera);
+        self
+    }
+}
+
+impl PlainKey {
+    fn of(scenery: &Scenery) -> Option<Self> {
+        let Scenery::Plain(plain) = scenery else {
+            return None;
+        };
+        Some(Self {
+            shapes: plain.key(),
+            grid: plain.grid(),
+            grid_px: plain.grid_px(),
+        })
     }
 }
 
 impl Controls {
     pub fn of(setup: &Setup) -> Self {
-        let link = &setup.link;
         Self {
             link: replay_link::write(setup),
             settings: setup.settings().into_iter().collect(),
             presets: Link::PRESETS,
-            dials: Dials {
-                round_trip: (link.delay(Direction::Up) + link.delay(Direction::Down)).into(),
-                jitter: link.jitter(Direction::Down).into(),
-                loss_percent: link.loss(Direction::Down) * 100.0,
-                stall: link.stall(Direction::Down).into(),
-            },
+            dials: Dials::of(&setup.link),
         }
     }
 }

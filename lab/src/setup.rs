@@ -8,10 +8,12 @@ use backswing_guest::GuestOptions;
 use backswing_host::HostOptions;
 use backswing_netem::{Direction, Link};
 use backswing_shared::{
-    DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, TICKS_PER_SECOND, Tuning,
+    DodgeRule, InputScheme, LateTarget, MaxRewind, Playout, Prediction, Span, TICKS_PER_SECOND,
+    Tuning,
 };
 
 use crate::choices::{Choice, Compare, Lesson, Watcher};
+use crate::dials::{self, Dials};
 use crate::duel::DUELS;
 use crate::moves::Moves;
 
@@ -41,6 +43,8 @@ pub(crate) struct Setup {
     pub compare: Compare,
     pub duel: u8,
     pub moves: Moves,
+    /// No setting turns this off. Only a comparison does.
+    pub has_rate_control: bool,
 }
 
 /// A setting that doesn't exist, or a value that it can't take.
@@ -76,6 +80,7 @@ impl Setup {
             compare: Compare::Nothing,
             duel: LAST_DUEL,
             moves: Moves::default(),
+            has_rate_control: true,
         };
         let settings: &[_] = match lesson {
             Lesson::Dodge => &[
@@ -94,6 +99,15 @@ impl Setup {
             Lesson::Buffer => &[("link", "clean"), ("compare", "fixed")],
             Lesson::LostPacket => &[("link", "delay=50ms"), ("compare", "reliable")],
             Lesson::Duels => &[("max-rewind", "auto")],
+            Lesson::Door | Lesson::Arrow => &[
+                ("link", "far"),
+                ("max-rewind", "auto"),
+                ("compare", "no-prediction"),
+            ],
+            Lesson::Narrow => &[
+                ("link", "delay=30ms,down.rate=28kbit"),
+                ("compare", "no-rate-control"),
+            ],
         };
         for (name, value) in settings {
             setup
@@ -101,6 +115,18 @@ impl Setup {
                 .expect("a lesson's own settings are valid");
         }
         setup
+    }
+
+    /// Changes one setting, or moves one of the link's sliders.
+    pub fn change(&mut self, name: &str, value: &str) -> Result<(), SettingError> {
+        if !Dials::NAMES.contains(&name) {
+            return self.set(name, value);
+        }
+        let link = dials::moved(&self.link, name, value).map_err(|cause| SettingError {
+            name: name.to_owned(),
+            cause,
+        })?;
+        self.set("link", &link)
     }
 
     /// Changes one setting. Choosing a `lesson` resets all the others.
@@ -182,6 +208,8 @@ impl Setup {
                 rival.late_target = LateTarget::Estimate
             }
             Compare::LateTarget => rival.late_target = LateTarget::Wait,
+            Compare::NoPrediction => rival.prediction = Prediction::Off,
+            Compare::NoRateControl => rival.has_rate_control = false,
         }
         Some(rival)
     }
@@ -191,12 +219,30 @@ impl Setup {
         match self.compare {
             Compare::Nothing | Compare::Clean => format!("link: {}", self.link),
             Compare::Tuning => format!("tuning: {}", self.tuning),
-            Compare::NoRewind => {
-                format!("rewind cap: {}", self.rewind_cap())
+            Compare::NoRewind => match self.rewind_cap() {
+                MaxRewind::Fixed(Duration::ZERO) => "no rewind".to_owned(),
+                MaxRewind::Fixed(cap) => format!("rewind of up to {}", Span::from(cap)),
+                _ => "rewind as needed".to_owned(),
+            },
+            Compare::Fixed => match self.playout.unwrap_or(self.tuning.playout()) {
+                Playout::Fixed(buffer) => format!("buffer fixed at {}", Span::from(buffer)),
+                rule => format!("{rule} buffer"),
+            },
+            Compare::Reliable => match self.inputs.unwrap_or(self.tuning.inputs()) {
+                InputScheme::Reliable => "steps sent once".to_owned(),
+                InputScheme::Dual => "steps sent two ways".to_owned(),
+                _ => "steps repeated".to_owned(),
+            },
+            Compare::LateTarget if self.late_target == LateTarget::Wait => {
+                "waiting for the target".to_owned()
             }
-            Compare::Fixed => format!("playout: {}", self.playout.unwrap_or(self.tuning.playout())),
-            Compare::Reliable => format!("inputs: {}", self.inputs.unwrap_or(self.tuning.inputs())),
-            Compare::LateTarget => format!("late target: {}", self.late_target),
+            Compare::LateTarget => "judging at once".to_owned(),
+            Compare::NoPrediction if self.prediction == Prediction::Off => {
+                "without prediction".to_owned()
+            }
+            Compare::NoPrediction => "with prediction".to_owned(),
+            Compare::NoRateControl if self.has_rate_control => "with rate control".to_owned(),
+            Compare::NoRateControl => "without rate control".to_owned(),
         }
     }
 
@@ -233,7 +279,8 @@ impl Setup {
         if self.watcher == Watcher::Same {
             return self.player();
         }
-        // A buffer counts from the fastest snapshot, which jitter brings in ahead of the nominal delay.
+        // A buffer counts from the fastest snapshot, which jitter brings in ahead of the nominal
+        // delay.
         let jitter = self.link.jitter(Direction::Down);
         let head_start = jitter.min(self.link.delay(Direction::Down));
         let interval = Duration::from_secs(1) / self.snapshots_per_second();
@@ -241,7 +288,7 @@ impl Setup {
             .playout(Playout::Fixed(head_start + interval + jitter))
     }
 
-    fn snapshots_per_second(&self) -> u32 {
+    pub fn snapshots_per_second(&self) -> u32 {
         self.snapshot_rate.unwrap_or(self.tuning.snapshot_rate())
     }
 }

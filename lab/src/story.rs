@@ -1,7 +1,7 @@
 //! What a lesson, or a clip of a saved run, hands over to be drawn.
 
-use crate::camera::Camera;
 use crate::findings::Findings;
+use crate::picture::Camera;
 use crate::take::Take;
 
 /// A take, and what a lesson makes of it.

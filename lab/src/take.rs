@@ -2,20 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use backswing_arena::draw::Camera;
-use backswing_arena::{Level, Look, Scene, px};
-use backswing_netem::PacketFate;
-use backswing_shared::{
-    Entity, Floor, FrameRecord, GameValue, HitRecord, HostTime, Id, Pos, SeenRecord, Span,
-};
+use backswing_arena::px;
+use backswing_netem::{Direction, PacketFate};
+use backswing_shared::internal::interpolation::MAX_EXTRAPOLATION;
+use backswing_shared::{FrameRecord, HitRecord, HostTime, Id, Pos, SeenRecord, Span};
 use backswing_sim::StepTimes;
+use backswing_sim::internal::sighting_of_threat;
+
+use crate::findings::{Place, Tone};
+use crate::picture::{Camera, Scenery};
 
 /// A creature drawn further than this from where it was is a wrong guess.
 const NOTICEABLE: i32 = px(2);
+/// Timers fire on whole milliseconds, so a view that keeps right up with the snapshots passes the
+/// newest by this much in every other frame. That is rounding, and not a guess.
+const ROUNDING: Span = Span::ms(2);
 
 /// All times in it are on the host's clock. Its records may reach beyond the part that is shown.
 pub(crate) struct Take {
-    pub level: Level,
+    pub scenery: Scenery,
     pub names: BTreeMap<Id, String>,
     pub start: HostTime,
     pub length: Span,
@@ -24,6 +29,8 @@ pub(crate) struct Take {
     pub host: Vec<FrameRecord>,
     /// The verdicts that belong to the story.
     pub decisions: Vec<HitRecord>,
+    pub tags: Vec<Tag>,
+    pub pointer: Option<Pointer>,
     /// The first guest's packets and steps. A run folder has neither.
     pub packets: Vec<(HostTime, PacketFate)>,
     pub steps: Vec<StepTimes>,
@@ -38,31 +45,42 @@ pub(crate) struct Screen {
     pub threats: Vec<SeenRecord>,
 }
 
+/// A few words that a pane shows from some moment on, as it would a verdict.
+pub(crate) struct Tag {
+    pub place: Place,
+    pub at: HostTime,
+    pub text: String,
+    pub tone: Tone,
+}
+
+/// A spot that a pane rings and names from some moment on.
+pub(crate) struct Pointer {
+    pub place: Place,
+    pub at: HostTime,
+    pub spot: Pos,
+    pub text: &'static str,
+}
+
+/// Where a creature is drawn, and where it was at the moment shown.
+pub(crate) struct WrongGuess {
+    pub drawn: Pos,
+    pub truth: Pos,
+}
+
+impl WrongGuess {
+    pub fn error(&self) -> i32 {
+        self.drawn.distance(self.truth)
+    }
+}
+
 impl Take {
     /// The guest whose story this is.
     pub fn you(&self) -> &Screen {
         &self.screens[0]
     }
 
-    /// The floor that the panes show, its level and the part of it. They stand still, on the place
-    /// where the guest whose story this is was halfway through.
-    pub fn setting(&self) -> (Floor, Level, Camera) {
-        let frames = self
-            .screens
-            .first()
-            .map_or(&[][..], |you| self.shown(&you.frames));
-        let Some(middle) = frames.get(frames.len() / 2) else {
-            return (Floor::FIRST, self.level.clone(), Camera::default());
-        };
-        let level = match self.level.scene {
-            Scene::Dungeon(first) => {
-                let depth = first.saturating_add(middle.floor.0.try_into().unwrap_or(u8::MAX));
-                Level::new(Scene::Dungeon(depth), self.level.seed)
-            }
-            _ => self.level.clone(),
-        };
-        let camera = Camera::following(&level, middle.me.unwrap_or_default());
-        (middle.floor, level, camera)
+    pub fn name(&self, player: Id) -> &str {
+        self.names.get(&player).map_or("", String::as_str)
     }
 
     /// A moment, as the replay counts time.
@@ -76,11 +94,32 @@ impl Take {
 
     /// Those of `frames` that the replay shows.
     pub fn shown<'a>(&self, frames: &'a [FrameRecord]) -> &'a [FrameRecord] {
-        let before = |moment| frames.partition_point(|frame| drawn_at(frame) <= moment);
-        let first = before(self.start).saturating_sub(1);
-        frames
-            .get(first..before(self.start + self.length))
-            .unwrap_or_default()
+        between(frames, self.start, self.start + self.length)
+    }
+
+    /// A clause on why the first guest's screen missed something, if its picture froze.
+    pub fn why_unshown(&self) -> &'static str {
+        if self.shown(&self.you().frames).iter().any(is_frozen) {
+            ", because the host's snapshots had stopped coming"
+        } else {
+            ""
+        }
+    }
+
+    /// The first guest's packets that left in one direction between two moments.
+    pub fn flights(
+        &self,
+        direction: Direction,
+        from: HostTime,
+        until: HostTime,
+    ) -> impl Iterator<Item = &PacketFate> {
+        let in_time = self
+            .packets
+            .iter()
+            .filter(move |(sent, _)| (from..until).contains(sent));
+        in_time
+            .map(|(_, fate)| fate)
+            .filter(move |fate| fate.packet.direction == direction)
     }
 
     /// Where the host had an entity at a moment.
@@ -92,17 +131,21 @@ impl Take {
         Some(from + (to - from).scaled(part, whole))
     }
 
-    /// Each creature in a guest's frame that was guessed wrongly: where it is drawn, and where it was.
-    pub fn wrong_guesses<'a>(
-        &'a self,
-        frame: &'a FrameRecord,
-    ) -> impl Iterator<Item = (Pos, Pos)> + 'a {
-        frame
-            .drawn
-            .iter()
-            .filter(|drawn| frame.me.is_some() && drawn.kind == "creature")
-            .filter_map(|drawn| Some((drawn.pos, self.truth(drawn.id, frame.view)?)))
-            .filter(|(drawn, truth)| drawn.distance(*truth) > NOTICEABLE)
+    /// The creatures that a guest's frame has in the wrong place, among those that every pane
+    /// shows.
+    pub fn wrong_guesses(&self, frame: &FrameRecord, camera: Camera) -> Vec<WrongGuess> {
+        let mut guesses = Vec::new();
+        for drawn in frame.drawn.iter().filter(|_| frame.me.is_some()) {
+            if drawn.kind == "creature"
+                && camera.is_in_action(self.scenery.point(drawn.pos))
+                && let Some(truth) = self.truth(drawn.id, frame.view)
+                && drawn.pos.distance(truth) > NOTICEABLE
+            {
+                let drawn = drawn.pos;
+                guesses.push(WrongGuess { drawn, truth });
+            }
+        }
+        guesses
     }
 }
 
@@ -114,15 +157,59 @@ impl Screen {
             .get(self.frames.partition_point(|frame| frame.view < view))?;
         (self.frames[0].view <= view).then_some(frame)
     }
+
+    /// This guest's own record of what the host decided.
+    pub fn sighting(&self, record: &HitRecord) -> Option<&SeenRecord> {
+        sighting(record, &self.attacks, &self.threats)
+    }
+}
+
+/// A guest's record of a decision, from among its attacks in the order of their steps, and its
+/// threats in the order of their targets.
+pub(crate) fn sighting<'a>(
+    record: &HitRecord,
+    attacks: &'a [SeenRecord],
+    threats: &'a [SeenRecord],
+) -> Option<&'a SeenRecord> {
+    let decision = &record.decision;
+    if record.threat {
+        let first = threats.partition_point(|seen| seen.target < decision.target);
+        let end = threats.partition_point(|seen| seen.target <= decision.target);
+        return sighting_of_threat(record, threats.get(first..end)?);
+    }
+    // One step can make several attacks, as a cleave does.
+    let first = attacks.partition_point(|seen| seen.step < record.step);
+    let of_step = attacks[first..].iter();
+    of_step
+        .take_while(|seen| seen.step == record.step)
+        .filter(|seen| seen.kind == decision.kind)
+        .min_by_key(|seen| seen.target != decision.target)
+}
+
+/// The frames that are on a screen from `start` to `end`.
+pub(crate) fn between(frames: &[FrameRecord], start: HostTime, end: HostTime) -> &[FrameRecord] {
+    let before = |moment| frames.partition_point(|frame| drawn_at(frame) <= moment);
+    let first = before(start).saturating_sub(1);
+    frames.get(first..before(end)).unwrap_or_default()
 }
 
 pub(crate) fn drawn_at(frame: &FrameRecord) -> HostTime {
     HostTime::START + frame.at
 }
 
+/// How far in the past a frame's world is. A frozen one ages, though its view moves on.
+pub(crate) fn age(frame: &FrameRecord) -> Span {
+    drawn_at(frame) - frame.view.min(frame.newest + MAX_EXTRAPOLATION)
+}
+
 /// Whether a frame was drawn past the newest snapshot.
 pub(crate) fn is_guessed(frame: &FrameRecord) -> bool {
-    frame.view > frame.newest
+    frame.view > frame.newest + ROUNDING
+}
+
+/// Whether it is so far past that everything in it has stopped.
+pub(crate) fn is_frozen(frame: &FrameRecord) -> bool {
+    frame.view > frame.newest + MAX_EXTRAPOLATION
 }
 
 pub(crate) fn place(frame: &FrameRecord, id: Id) -> Option<Pos> {
@@ -131,21 +218,4 @@ pub(crate) fn place(frame: &FrameRecord, id: Id) -> Option<Pos> {
     }
     let drawn = frame.drawn.iter().find(|drawn| drawn.id == id)?;
     Some(drawn.pos)
-}
-
-/// Everything on one floor of a frame that the arena has art for.
-pub(crate) fn entities(frame: &FrameRecord, floor: Floor) -> Vec<Entity<Look>> {
-    let entity =
-        |id, pos, look: &Option<GameValue>| Some(Entity::new(id, pos, look.as_ref()?.read()?));
-    let mut entities = Vec::new();
-    for drawn in frame.drawn.iter().filter(|drawn| drawn.floor == floor) {
-        let entity = entity(drawn.id, drawn.pos, &drawn.look);
-        entities.extend(
-            entity.map(|entity| entity.with_heading(drawn.heading).with_height(drawn.height)),
-        );
-    }
-    if let (Some(id), Some(pos)) = (frame.me_id, frame.me.filter(|_| frame.floor == floor)) {
-        entities.extend(entity(id, pos, &frame.me_look).map(|me| me.with_height(frame.me_height)));
-    }
-    entities
 }

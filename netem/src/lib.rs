@@ -43,8 +43,8 @@
 //!
 //! For a real network, give [`impair`] a socket from [`quinn::Runtime::wrap_udp_socket`] instead.
 //!
-//! WebAssembly has no sockets or files, so there the crate has only links, their model and [`describe`].
-//! That is all that a simulation needs.
+//! WebAssembly has no sockets or files, so there the crate has only links, their model and
+//! [`describe`]. That is all that a simulation needs.
 
 #![warn(missing_debug_implementations)]
 

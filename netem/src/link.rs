@@ -131,6 +131,11 @@ impl Link {
             .map_or(Duration::ZERO, |stall| stall.length)
     }
 
+    /// Its plain `rate` in one direction, in bits a second, if it has one.
+    pub fn rate(&self, direction: Direction) -> Option<u64> {
+        self.settings(direction).bits_per_second
+    }
+
     pub(crate) fn settings(&self, direction: Direction) -> &Settings {
         match direction {
             Direction::Up => &self.up,
@@ -226,7 +231,8 @@ impl Link {
         let lacks_plain_rate =
             |s: &Settings| !s.rate_changes.is_empty() && s.bits_per_second.is_none();
         let cause = if lacks_plain_rate(&self.up) || lacks_plain_rate(&self.down) {
-            "a `rate` with a time needs a plain one in the same direction, as in rate=256kbit,rate=64kbit@10s..30s"
+            "a `rate` with a time needs a plain one in the same direction, \
+             as in rate=256kbit,rate=64kbit@10s..30s"
         } else if idle(|s| s.burst.is_some(), |s| s.loss > 0.0) {
             "`burst` needs a share to lose, as in loss=3%,burst=150ms"
         } else if idle(|s| s.queue_bytes.is_some(), Settings::has_bottleneck) {

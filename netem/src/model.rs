@@ -14,8 +14,7 @@ use std::time::Duration;
 
 use crate::bottleneck::{Bottleneck, Capacity};
 use crate::link::Link;
-use crate::luck::Luck;
-use crate::luck::Purpose;
+use crate::luck::{Luck, Purpose};
 use crate::packet::{Direction, DropCause};
 use crate::settings::{Settings, Stall};
 use crate::trace::Trace;

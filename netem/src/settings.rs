@@ -7,7 +7,8 @@ use crate::text::quoted;
 use crate::trace::{Recording, Trace};
 use crate::units;
 
-const NAMES: &str = "delay, jitter, reorder, loss, burst, stall, outage, duplicate, rate, queue, mark, mark-after, trace and interval";
+const NAMES: &str = "delay, jitter, reorder, loss, burst, stall, outage, duplicate, \
+    rate, queue, mark, mark-after, trace and interval";
 
 /// Bursts, stalls and samples can't be finer than the timers that deliver packets.
 const MIN_PERIOD: Duration = Duration::from_millis(1);
@@ -67,7 +68,8 @@ impl Settings {
             "interval" => self.interval = Some(period(value)?),
             _ => {
                 return Err(format!(
-                    "there is no setting {}; the settings are {NAMES}, each with an optional `up.` or `down.` in front",
+                    "there is no setting {}; the settings are {NAMES}, \
+                     each with an optional `up.` or `down.` in front",
                     quoted(name)
                 ));
             }

@@ -29,7 +29,8 @@ impl fmt::Display for Id {
 pub struct Floor(pub u32);
 
 impl Floor {
-    /// Where everything is unless the game says otherwise. It starts with [`Game::level`](crate::Game::level).
+    /// Where everything is unless the game says otherwise.
+    /// It starts with [`Game::level`](crate::Game::level).
     pub const FIRST: Self = Self(0);
 }
 
@@ -153,7 +154,8 @@ impl Ride {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Owned<Look> {
-    /// Tells it from that player's other things, for as long as it lasts. Only the low 31 bits count.
+    /// Tells it from that player's other things, for as long as it lasts.
+    /// Only the low 31 bits count.
     pub key: u32,
     /// Where it is.
     pub pos: Pos,

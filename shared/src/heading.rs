@@ -91,7 +91,8 @@ impl Heading {
     }
 }
 
-/// By Taylor's series, for up to a quarter turn. The platform's own `sin` may differ in its last bit.
+/// By Taylor's series, for up to a quarter turn.
+/// The platform's own `sin` may differ in its last bit.
 fn sine(radians: f64) -> f64 {
     let (mut term, mut sum) = (radians, 0.0);
     for power in (1..20).step_by(2) {

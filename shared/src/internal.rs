@@ -17,10 +17,11 @@ pub mod interpolation {
 #[cfg(not(target_family = "wasm"))]
 pub mod io {
     pub use crate::io::async_quinn::{close, proof_on};
-    pub use crate::io::clock::Clock;
+    pub use crate::io::clock::{Clock, date};
     pub use crate::io::identity::random_bytes;
     pub use crate::io::lock::lock;
     pub use crate::io::port::Port;
+    pub use crate::io::socket::local_ip_for;
     pub use crate::io::worker::{StopAsked, Worker, runtime};
 }
 
@@ -28,10 +29,13 @@ pub mod io {
 pub mod logs {
     #[cfg(not(target_family = "wasm"))]
     pub use crate::io::{
-        log_reader::Bookmark,
-        log_writer::{LineWriter, WhenFull, create_new, write_json},
+        log_reader::Disk,
+        log_writer::{LineWriter, WhenFull},
+        new_file::{create_new, write_json},
     };
-    pub use crate::records::{LOG_VERSION, file_names};
+    pub use crate::records::{
+        Bookmark, Files, LOG_VERSION, Records, Source, Versioned, file_names,
+    };
 }
 
 /// QUIC for both ends.
@@ -53,6 +57,7 @@ pub mod rate_limit {
 /// Running a game's rules.
 pub mod rules {
     pub use crate::entity::owned_entities;
+    pub use crate::hit::are_alike;
     pub use crate::prediction::pending_hits::PendingHits;
     pub use crate::prediction::step::{Attacks, StepPlay};
     pub use crate::world::{Audience, HostAccess, Numbered, Outgoing, Survey};
@@ -73,7 +78,20 @@ pub mod text {
     pub use crate::text::{MAX_NAME_CHARS, clean_name, clean_reason, folder_name, plain_text};
 }
 
+/// Both ends of a game's own transport.
+#[cfg(any(not(target_family = "wasm"), feature = "quic"))]
+pub mod transport {
+    pub use crate::transport::link::*;
+}
+
+/// TURN and hole punching for both ends.
+#[cfg(feature = "turn")]
+pub mod turn {
+    pub use crate::turn::*;
+}
+
 /// The protocol's messages and codes.
 pub mod wire {
+    pub use crate::web_invite::{CERTIFICATE_MARGIN, WebToken, Week};
     pub use crate::wire::*;
 }

@@ -1,6 +1,7 @@
 //! `Debug` for handles, so that a user's own types can derive it.
 
-/// Prints only the type's name, because it holds a secret, or a game's types that needn't be `Debug`.
+/// Prints only the type's name, because it holds a secret,
+/// or a game's types that needn't be `Debug`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! opaque_debug {

@@ -6,7 +6,8 @@ use crate::{Floor, Game, Id, Pos, Rect, UNITS_PER_PX, World};
 /// The part of the world that one player's guest is sent.
 ///
 /// An entity counts by its position alone. A player is drawn ahead of where the host has it, so
-/// make the region larger than the screen, by what it runs in a round trip and by the largest sprite.
+/// make the region larger than the screen, by what it runs in a round trip and by the
+/// largest sprite.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(alias = "area of interest", alias = "interest management")]
 #[doc(alias = "relevancy", alias = "visibility")]

@@ -1,4 +1,4 @@
-//! Switches with which a test shows what a technique is for. No user can reach them.
+//! Switches with which a test or a lesson shows what a technique is for. No user can reach them.
 
 /// A technique with no setting of its own. Tests switch one off, to show what it is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub enum Technique {
     FixedWindow,
     /// QUIC acknowledges seldom.
     SparseAcks,
+    /// A 64-bit host's connection ids are a byte longer than a 32-bit one's can be.
+    LongConnectionIds,
 }
 
 impl Technique {

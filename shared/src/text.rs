@@ -6,7 +6,7 @@ pub const MAX_NAME_CHARS: usize = 24;
 /// The longest reason for turning a guest away, in characters.
 const MAX_REASON_CHARS: usize = 200;
 
-/// `text` with everything that could move a cursor, hide itself or reorder a line written as an escape.
+/// `text`, with an escape in place of whatever could move a cursor, hide itself or reorder a line.
 pub fn plain_text(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     for c in text.chars() {
@@ -57,9 +57,16 @@ pub fn folder_name(name: &str) -> String {
     folder
 }
 
+/// Some editors put a byte-order mark in front of what they save.
+pub(crate) fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 fn is_plain(c: char) -> bool {
-    let invisible_or_reordering = matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
-    !c.is_control() && !invisible_or_reordering
+    let is_invisible = matches!(c, '\u{200b}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
+    let sets_direction = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}');
+    let breaks_or_reorders = matches!(c, '\u{2028}'..='\u{202e}');
+    !(c.is_control() || is_invisible || sets_direction || breaks_or_reorders)
 }
 
 #[cfg(test)]

@@ -83,7 +83,8 @@ impl<G: Game> SimGuest<G> {
         }
     }
 
-    /// How many of its seconds pass in one of the host's, held within 0.25 to 4. `1.0001` is 100 ppm fast.
+    /// How many of its seconds pass in one of the host's, held within 0.25 to 4.
+    /// `1.0001` is 100 ppm fast.
     pub fn clock_rate(self, rate: f64) -> Self {
         Self {
             clock_rate: held_within(rate, 0.25, 4.0),
@@ -112,7 +113,8 @@ impl<G: Game> SimGuest<G> {
         self
     }
 
-    /// Sends a reliable message to the game on the host, `at` that time or as soon as it has joined.
+    /// Sends a reliable message to the game on the host,
+    /// `at` that time or as soon as it has joined.
     pub fn send_at(mut self, at: Duration, message: G::Message) -> Self {
         self.messages.add(at, message);
         self

@@ -55,6 +55,6 @@ backswing_shared::opaque_debug!(Sim<G>, SimGuest<G>);
 /// For Backswing's own crates. Anything here can change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::audit::sighting_of_threat;
+    pub use crate::audit::{audit_files, sighting_of_threat};
     pub use crate::meter::{Meter, Truth};
 }

@@ -93,7 +93,8 @@ impl Meter {
             let real = real.next_if(|real| real.id == entity.id);
             self.positions += 1;
             self.off += u64::from(real.is_none_or(|real| is_off(&entity, &real)));
-            // A drawn look lags by up to a snapshot, so a roll may have begun that it doesn't show yet.
+            // A drawn look lags by up to a snapshot, so a roll may have begun that it
+            // doesn't show yet.
             let top_speed = faster(
                 G::top_speed(entity.look),
                 real.and_then(|real| G::top_speed(real.look)),
@@ -148,10 +149,8 @@ impl LastFrame {
 }
 
 fn is_off<Look>(drawn: &Entity<Look>, real: &Entity<Look>) -> bool {
-    let (across, up) = (
-        real.pos - drawn.pos,
-        real.height.saturating_sub(drawn.height),
-    );
+    let across = real.pos - drawn.pos;
+    let up = real.height.saturating_sub(drawn.height);
     across.dot(across).saturating_add(i64::from(up).pow(2)) > i64::from(TOLERANCE).pow(2)
 }
 

@@ -27,7 +27,8 @@ pub struct Run<G: Game> {
     pub guests: Vec<GuestRun<G>>,
     /// Those that didn't, if [`Sim::allow_failed_joins`](crate::Sim::allow_failed_joins) is on.
     pub failed_joins: Vec<FailedJoin>,
-    /// The [link that they all shared](crate::Sim::host_link), which knows what it carried and lost.
+    /// The [link that they all shared](crate::Sim::host_link),
+    /// which knows what it carried and lost.
     pub host_link: Option<LinkControl>,
 }
 

@@ -31,6 +31,7 @@ impl<G: Game> Sim<G> {
             #[cfg(not(target_family = "wasm"))]
             out: None,
             frames: false,
+            frames_from: Duration::ZERO,
             keep_records: true,
             host_pauses: Pauses::default(),
             techniques: Techniques::default(),
@@ -77,7 +78,8 @@ impl<G: Game> Sim<G> {
         self
     }
 
-    /// When, on the host's clock, the guests stop. The run goes on until they have their last verdicts.
+    /// When, on the host's clock, the guests stop.
+    /// The run goes on until they have their last verdicts.
     pub fn duration(mut self, duration: Duration) -> Self {
         self.plan.duration = duration;
         self
@@ -94,6 +96,13 @@ impl<G: Game> Sim<G> {
     pub fn frames(mut self, frames: bool) -> Self {
         self.plan.frames = frames;
         self
+    }
+
+    /// Spares the cost of the frames before `start`, and leaves them out of the figures.
+    #[doc(hidden)]
+    pub fn frames_from(mut self, start: Duration) -> Self {
+        self.plan.frames_from = start;
+        self.frames(true)
     }
 
     /// Whether the [`Run`] holds records as well as summaries. Without them, memory stays flat.

@@ -1,9 +1,12 @@
 //! The benchmarks behind `docs/performance.md`. Each prints Markdown tables.
 
 mod bare;
+mod browser;
 mod costs;
 mod crowd;
+mod fleet;
 mod freshness;
+mod lab;
 mod matches;
 mod models;
 mod narrow;
@@ -13,6 +16,15 @@ mod process;
 mod replay;
 mod scale;
 mod side_by_side;
+
+/// The tests' own way of steering a browser.
+#[path = "../suite"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod suite {
+    pub mod browser;
+    mod marionette;
+    pub mod process;
+}
 
 use std::fmt::Display;
 use std::io::Write;
@@ -50,6 +62,12 @@ enum Command {
     SideBySide(Box<side_by_side::Flags>),
     /// How a tick's cost grows with guests and creatures, on real sockets
     Scale(scale::Flags),
+    /// The CPU time and memory of each of many small matches on one machine
+    Fleet(fleet::Flags),
+    /// play.html in a real browser, beside a native guest; build it first with .ci/web
+    Browser(browser::Flags),
+    /// How soon lab.html answers a change of setting; build it first with .ci/web
+    Lab(lab::Flags),
     #[command(hide = true, subcommand)]
     Bare(bare::Role),
 }
@@ -65,6 +83,9 @@ fn main() -> anyhow::Result<()> {
         Some(Command::Sim) => costs::sim_speed(),
         Some(Command::SideBySide(flags)) => side_by_side::run(&flags),
         Some(Command::Scale(flags)) => scale::run(&flags),
+        Some(Command::Fleet(flags)) => fleet::run(&flags),
+        Some(Command::Browser(flags)) => browser::run(&flags),
+        Some(Command::Lab(flags)) => lab::run(&flags),
         Some(Command::Bare(role)) => bare::run(role),
         // `cargo test --all-targets` starts this too.
         None if !cli.bench => Ok(()),

@@ -119,8 +119,7 @@ fn fall_and_return() -> anyhow::Result<()> {
             let outcome = NarrowMatch::new("swarm:256", tuning, &link)?.play_alone()?;
             let until = f64::from(until_ms);
             frozen = f64::max(frozen, outcome.last_ms(10_000.0, until, |it| it.is_frozen));
-            let last = outcome.last_ms(10_000.0, 14_000.0, |it| it.is_extrapolated);
-            extrapolated = f64::max(extrapolated, last);
+            extrapolated = f64::max(extrapolated, outcome.most_extrapolated_ms(12_000.0, until));
             let full_rate = f64::from(tuning.snapshot_rate());
             let mut at = until;
             while at < 59_000.0 && outcome.snapshot_rate(at, at + 1000.0) < full_rate - 1.0 {
@@ -131,7 +130,7 @@ fn fall_and_return() -> anyhow::Result<()> {
         rows.push([
             format!("`{tuning}`"),
             format!("{:.1} s", frozen / 1e3 - 10.0),
-            format!("{:.1} s", extrapolated / 1e3 - 10.0),
+            format!("{extrapolated:.0} ms"),
             format!("{:.1} s", back / 1e3),
         ]);
     }
@@ -139,7 +138,7 @@ fn fall_and_return() -> anyhow::Result<()> {
     let header = [
         "Tuning",
         "Last frozen frame",
-        "Last extrapolated",
+        "Furthest extrapolation after 2 s",
         "At full rate again",
     ];
     print_table(header, rows);

@@ -43,6 +43,8 @@ pub struct Shown {
     pub age_ms: f64,
     pub is_frozen: bool,
     pub is_extrapolated: bool,
+    /// How far it is drawn past the newest snapshot.
+    pub extrapolated_ms: f64,
 }
 
 impl NarrowMatch {
@@ -75,15 +77,11 @@ impl NarrowMatch {
         }
         let mut screens = Vec::new();
         for number in 0..self.guests {
-            let screen = Rc::new(RefCell::new(Vec::<(HostTime, bool, bool)>::new()));
+            let screen = Rc::new(RefCell::new(Vec::<(HostTime, bool, HostTime)>::new()));
             screens.push(screen.clone());
             let mut bot = Bot::new(self.pattern.clone(), number);
             let pilot = move |frame: &Frame<Arena>| {
-                let shown = (
-                    frame.view.time(),
-                    frame.is_frozen(),
-                    frame.is_extrapolated(),
-                );
+                let shown = (frame.view.time(), frame.is_frozen(), frame.newest);
                 screen.borrow_mut().push(shown);
                 bot.steer(frame)
             };
@@ -94,13 +92,13 @@ impl NarrowMatch {
         let mut outcomes = Vec::new();
         for (guest, screen) in run.guests.into_iter().zip(screens) {
             let mut frames = Vec::new();
-            for (step, (view, is_frozen, is_extrapolated)) in guest.steps.iter().zip(screen.take())
-            {
+            for (step, (view, is_frozen, newest)) in guest.steps.iter().zip(screen.take()) {
                 frames.push(Shown {
                     at_ms: step.made.as_ms(),
                     age_ms: (step.made - view).as_ms(),
                     is_frozen,
-                    is_extrapolated,
+                    is_extrapolated: view > newest,
+                    extrapolated_ms: (view - newest).as_ms().max(0.0),
                 });
             }
             let mut rates = Vec::new();
@@ -163,6 +161,17 @@ impl Outcome {
         let mut frames = self.frames.iter();
         let last = frames.rfind(|it| (from_ms..until_ms).contains(&it.at_ms) && is_bad(it));
         last.map_or(from_ms, |frame| frame.at_ms)
+    }
+
+    /// The furthest that a frame was extrapolated, between two times in milliseconds.
+    pub fn most_extrapolated_ms(&self, from_ms: f64, until_ms: f64) -> f64 {
+        let frames = self
+            .frames
+            .iter()
+            .filter(|it| (from_ms..until_ms).contains(&it.at_ms));
+        frames
+            .map(|frame| frame.extrapolated_ms)
+            .fold(0.0, f64::max)
     }
 
     fn settled_mean(&self, figure: impl Fn(&Shown) -> f64) -> f64 {

@@ -59,9 +59,18 @@ impl Process {
 
     /// The most that it has had resident.
     pub fn peak_memory_mib(&self) -> anyhow::Result<f64> {
-        let status =
-            fs::read_to_string(format!("/proc/{}/status", self.0.id())).context(NEEDS_PROC)?;
-        Ok(first_number(status.split_once("VmHWM:").context(NEEDS_PROC)?.1)? as f64 / 1024.0)
+        self.mib_in("status", "VmHWM:")
+    }
+
+    /// What it has resident, with each page that it shares divided among those who do.
+    pub fn proportional_memory_mib(&self) -> anyhow::Result<f64> {
+        self.mib_in("smaps_rollup", "Pss:")
+    }
+
+    fn mib_in(&self, file: &str, field: &str) -> anyhow::Result<f64> {
+        let text =
+            fs::read_to_string(format!("/proc/{}/{file}", self.0.id())).context(NEEDS_PROC)?;
+        Ok(first_number(text.split_once(field).context(NEEDS_PROC)?.1)? as f64 / 1024.0)
     }
 }
 

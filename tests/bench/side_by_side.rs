@@ -1,4 +1,4 @@
-//! Three hosts on real sockets, one after another in one run, with a relay counting their packets.
+//! Several hosts on real sockets, one after another in one run, with a relay counting their packets.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -74,6 +74,7 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
         ("Backswing", Vec::new()),
         (second.as_str(), Vec::new()),
         ("lightyear", Vec::new()),
+        ("lightyear with LZ4", Vec::new()),
     ];
     for _ in 0..flags.rounds {
         let ours = flags.backswing(flags.scene())?;
@@ -82,13 +83,10 @@ pub fn run(flags: &Flags) -> anyhow::Result<()> {
             None => flags.bare_quinn(&ours)?,
         });
         hosts[0].1.push(ours);
-        hosts[2].1.extend(
-            flags
-                .lightyear
-                .as_ref()
-                .map(|program| flags.lightyear(program))
-                .transpose()?,
-        );
+        if let Some(program) = &flags.lightyear {
+            hosts[2].1.push(flags.lightyear(program, "")?);
+            hosts[3].1.push(flags.lightyear(program, " --lz4")?);
+        }
     }
     for (_, rounds) in &mut hosts {
         rounds.sort_by(|a, b| a.share_of_a_core.total_cmp(&b.share_of_a_core));
@@ -170,13 +168,14 @@ impl Flags {
         )
     }
 
-    fn lightyear(&self, program: &PathBuf) -> anyhow::Result<Usage> {
+    fn lightyear(&self, program: &PathBuf, options: &str) -> anyhow::Result<Usage> {
+        let (scene, guests) = (self.scene(), self.guests);
         self.measure(
-            |address| Process::start(program, &format!("host {address} {}", self.scene())),
+            |address| Process::start(program, &format!("host {address} {scene}{options}")),
             |relay| {
                 Process::start(
                     program,
-                    &format!("guests {relay} {} {}", self.scene(), self.guests),
+                    &format!("guests {relay} {scene} {guests}{options}"),
                 )
             },
         )

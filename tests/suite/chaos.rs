@@ -347,3 +347,23 @@ fn every_invariant_holds_in_seeded_matches() {
     });
     assert_eq!(failed.take(20).collect::<Vec<u64>>(), [0; 0]);
 }
+
+/// The quick batch has none of these.
+#[test]
+fn every_invariant_holds_in_rare_matches() {
+    let rare = [
+        (767, "marks on a link that also queues"),
+        (1551, "the same"),
+        (1218, "an arrow that the host moved on in an outage"),
+        (
+            7943,
+            "a join that looks like an outage, on a very narrow link",
+        ),
+        (3471, "verdicts that keep such a link's queue from draining"),
+        (7190, "a downlink's queue that is taken for the uplink's"),
+    ];
+    for (seed, what) in rare {
+        println!("seed {seed}: {what}");
+        check(seed);
+    }
+}

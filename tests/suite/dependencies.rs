@@ -48,6 +48,9 @@ fn the_library_brings_no_window_web_server_or_command_line() {
         "hyper",
         "clap",
         "indicatif",
+        "md5",
+        "ureq",
+        "quick-xml",
         "backswing-arena",
     ] {
         assert!(

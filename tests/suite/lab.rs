@@ -1,41 +1,15 @@
 //! `backswing lab`, asked over HTTP as its page asks. `lab_page.rs` drives the page itself.
 
-use backswing_shared::HitRecord;
-use backswing_sim::audit;
 use serde_json::{Value, json};
 
-use crate::lab_rig::{HOSTILE_NAME, Lab, save_a_match, web_client};
+use crate::lab_rig::{FRIEND, HOST, Lab, YOU, call, headline, save_a_match, web_client};
 use crate::process::{BACKSWING, Sandbox, wait_until};
 
 /// A link as the first version of the lab wrote it. It must always open.
-const VERSION_1_LINK: &str = "\
+pub const VERSION_1_LINK: &str = "\
     v=1&lesson=dodge&link=far%2Cjitter%3D10ms%2Closs%3D5%25&seed=7&tuning=classic\
     &snapshot-rate=tuning&inputs=unacked&playout=tuning&max-rewind=auto&prediction=reconcile\
     &dodge-rule=seen&late-target=estimate&watcher=plain&compare=clean&moves=90s4u6s17d&sum=56a8e3f5";
-
-/// The verdict that one pane of the first run shows, and when.
-fn call(replay: &Value, pane: usize) -> (&str, f64) {
-    let [call] = &replay["runs"][0]["panes"][pane]["calls"]
-        .as_array()
-        .unwrap()[..]
-    else {
-        panic!(
-            "pane {pane} doesn't show one verdict: {}",
-            replay["runs"][0]["findings"]
-        );
-    };
-    (call["text"].as_str().unwrap(), call["t"].as_f64().unwrap())
-}
-
-fn headline(replay: &Value, run: usize) -> &str {
-    replay["runs"][run]["findings"]["headline"]
-        .as_str()
-        .unwrap()
-}
-
-const YOU: usize = 0;
-const FRIEND: usize = 1;
-const HOST: usize = 2;
 
 #[test]
 fn the_dodge_keeps_its_constants() {
@@ -241,93 +215,6 @@ fn only_the_labs_own_page_is_answered_and_no_file_is_served() {
 }
 
 #[test]
-fn an_opened_run_lists_its_attacks_and_explains_a_disagreement() {
-    let sandbox = Sandbox::new();
-    let run = save_a_match(&sandbox.path("run"));
-    let lab = Lab::start(sandbox, "--open run");
-    let contents = lab.contents();
-    let guest = contents["guests"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|guest| guest["name"] == HOSTILE_NAME)
-        .unwrap();
-    let attacks = guest["attacks"].as_array().unwrap();
-    assert_eq!(attacks.len(), run.guests[0].attacks.len());
-
-    let disputed = attacks
-        .iter()
-        .find(|attack| attack["saw"] == "hit" && attack["verdict"] == "miss")
-        .unwrap();
-    let wanted = json!({ "clip": { "attack": { "decision": disputed["decision"] } } });
-    let replay: Value = serde_json::from_str(&lab.post("replay", wanted.clone()).unwrap()).unwrap();
-    assert_eq!(call(&replay, YOU).0, "hit");
-    assert!(call(&replay, HOST).0.starts_with("missed by"));
-    assert!(
-        headline(&replay, 0).contains("judged at the 150 ms cap"),
-        "{}",
-        headline(&replay, 0)
-    );
-    assert!(!lab.post("save", wanted).unwrap().contains(HOSTILE_NAME));
-    assert!(
-        lab.post(
-            "replay",
-            json!({ "clip": { "attack": { "decision": 9999 } } })
-        )
-        .unwrap_err()
-        .contains("no such")
-    );
-}
-
-#[test]
-fn an_opened_run_disputes_just_what_the_audit_does() {
-    let sandbox = Sandbox::new();
-    let options =
-        "--scene waves --dodge-rule host --bot dodge@far --duration 40s --frames --out run";
-    sandbox.run(BACKSWING, &format!("sim {options}")).ok();
-    let hits: Vec<HitRecord> = sandbox.records("run/hits.jsonl");
-    let findings = audit(sandbox.path("run")).unwrap().findings;
-    let is_disputed = |index: usize| {
-        findings
-            .iter()
-            .any(|finding| finding.line == Some(index + 1))
-    };
-    let lab = Lab::start(sandbox, "--open run");
-
-    let contents = lab.contents();
-    let listed = contents["guests"][0]["attacks"].as_array().unwrap();
-    assert!(listed.iter().any(|entry| entry["disputed"] == true));
-    for entry in listed {
-        assert_eq!(
-            entry["disputed"],
-            is_disputed(entry["decision"].as_u64().unwrap() as usize),
-            "{entry}"
-        );
-    }
-    // A stretch is 5 s, and the tick that ends it.
-    for from in (0..35_000).step_by(5000) {
-        let is_within = |hit: &HitRecord| {
-            (from..=from + 5000).contains(&(hit.host_time.since_start().as_ms() as u32))
-        };
-        let disputed = (0..hits.len())
-            .filter(|&index| is_within(&hits[index]) && is_disputed(index))
-            .count();
-        let replay = lab
-            .post(
-                "replay",
-                json!({ "clip": { "stretch": { "guest": 0, "from": from } } }),
-            )
-            .unwrap();
-        let replay: Value = serde_json::from_str(&replay).unwrap();
-        assert!(
-            headline(&replay, 0).contains(&format!(", {disputed} unlike")),
-            "{}",
-            headline(&replay, 0)
-        );
-    }
-}
-
-#[test]
 fn the_lab_listens_on_a_name() {
     let sandbox = Sandbox::new();
     let lab = sandbox.start(BACKSWING, "lab --listen localhost:0");
@@ -343,61 +230,17 @@ fn the_lab_listens_on_a_name() {
 }
 
 #[test]
-fn a_guests_own_folder_opens_even_if_a_crash_cut_it_short() {
-    let sandbox = Sandbox::new();
-    save_a_match(&sandbox.path("run"));
-    for file in [
-        "hits.jsonl",
-        "events.jsonl",
-        "frames.jsonl",
-        "guests/_script_/summary.json",
-    ] {
-        std::fs::remove_file(sandbox.path("run").join(file)).unwrap();
+fn each_lesson_links_to_a_section_that_the_labs_manual_has() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let (lessons, manual) = (lab.get("lessons.js"), lab.get("docs/how-it-works"));
+    let sections: Vec<_> = lessons.split("section: \"").skip(1).collect();
+    assert!(sections.len() >= 6, "{lessons}");
+    for section in sections {
+        let (name, _) = section.split_once('"').unwrap();
+        assert!(manual.contains(&format!("<h2 id=\"{name}\">")), "{name}");
     }
-    let frames = sandbox.read("run/guests/_script_/frames.jsonl");
-    sandbox.write(
-        "run/guests/_script_/frames.jsonl",
-        &frames[..frames.len() - 40],
-    );
-    let lab = Lab::start(sandbox, "--open run");
-    let replay = lab
-        .post(
-            "replay",
-            json!({ "clip": { "stretch": { "guest": 0, "from": 2000 } } }),
-        )
-        .unwrap();
-    assert!(
-        replay.contains("The host's frames are not in this folder")
-            && replay.contains("by an estimate")
-    );
-}
-
-#[test]
-fn a_folder_that_cannot_be_replayed_is_refused_at_the_start() {
-    let sandbox = Sandbox::new();
-    let open = |folder: &str| {
-        sandbox.run(
-            BACKSWING,
-            &format!("lab --listen 127.0.0.1:0 --open {folder}"),
-        )
-    };
-    open("nowhere").fails(2, "nowhere");
-    sandbox
-        .run(BACKSWING, "sim --bot idle --duration 1s --out bare")
-        .ok();
-    open("bare").fails(1, "--frames");
-
-    save_a_match(&sandbox.path("run"));
-    sandbox.write("run/hits.jsonl", "{\"v\":1}\n");
-    open("run").fails(1, "line 1");
-    #[cfg(unix)]
-    {
-        std::fs::remove_file(sandbox.path("run/hits.jsonl")).unwrap();
-        std::os::unix::fs::symlink(
-            sandbox.path("bare/hits.jsonl"),
-            sandbox.path("run/hits.jsonl"),
-        )
-        .unwrap();
-        open("run").fails(1, "outside the run");
-    }
+    // It has every picture in it, and links to no file that isn't there.
+    let count = |text| manual.matches(text).count();
+    assert_eq!(count("<img src=\"data:"), count("<img"));
+    assert_eq!(count("<a href=\"#"), count("<a href"));
 }

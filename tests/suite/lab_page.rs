@@ -3,40 +3,17 @@
 use serde_json::{Value, json};
 
 use crate::lab_rig::{Browser, HOSTILE_NAME, Lab, save_a_match};
+use crate::lab_visit::{
+    DOWN, END, ENTER, HOME, LEFT, RIGHT, address, choose, pictures, strike, visit, wait_for_a_run,
+};
 use crate::process::{Sandbox, wait_until};
 
-/// WebDriver's codes for keys.
-const ENTER: &str = "\u{e007}";
-const END: &str = "\u{e010}";
-const HOME: &str = "\u{e011}";
-const LEFT: &str = "\u{e012}";
-const RIGHT: &str = "\u{e014}";
-const DOWN: &str = "\u{e015}";
-
 const HOST_CALL: &str = "figure.host .call";
-
-fn visit(lab: &Lab) -> Browser {
-    let browser = Browser::start();
-    browser.open_in_new_tab(&lab.url);
-    wait_until("the page shows a run", || {
-        !browser.text("#headlines").is_empty()
-    });
-    browser
-}
 
 /// Every pane's pixels at the last moment in the findings.
 fn last_pictures(browser: &Browser) -> Value {
     browser.click(".moments li:last-child button");
     pictures(browser)
-}
-
-fn pictures(browser: &Browser) -> Value {
-    browser
-        .eval("[...document.querySelectorAll('#panes canvas')].map((canvas) => canvas.toDataURL())")
-}
-
-fn address(browser: &Browser) -> String {
-    browser.eval("location.href").as_str().unwrap().to_owned()
 }
 
 /// Saves the replay, stops the lab, cuts the browser off, and opens the file.
@@ -66,7 +43,7 @@ fn reopen_offline(browser: &Browser, lab: Lab) {
 #[ignore = "needs Debian's chromium and chromium-driver"]
 fn a_dodge_is_recorded_by_key_and_by_touch_and_its_link_gives_it_again() {
     let lab = Lab::start(Sandbox::new(), "");
-    let browser = visit(&lab);
+    let browser = visit(&lab.url);
     // In slow motion, even a slow machine has the key down in time.
     browser.click("#speed [value='0.5']");
     browser.press("#record", ENTER);
@@ -110,7 +87,7 @@ fn a_dodge_is_recorded_by_key_and_by_touch_and_its_link_gives_it_again() {
 #[ignore = "needs Debian's chromium and chromium-driver"]
 fn scrubbing_moves_every_pane_and_the_line_compares_two_runs() {
     let lab = Lab::start(Sandbox::new(), "");
-    let browser = visit(&lab);
+    let browser = visit(&lab.url);
     browser.press("#scrubber", &format!("{HOME}{}", RIGHT.repeat(116)));
     assert_eq!(
         [browser.text("#clock"), browser.text(HOST_CALL)],
@@ -129,19 +106,27 @@ fn scrubbing_moves_every_pane_and_the_line_compares_two_runs() {
 
     browser.click("#set-compare [value=clean]");
     browser.wait_for("#headlines", "link: clean");
+    let both = pictures(&browser);
+    assert!((0..3).all(|pane| both[2 * pane] != both[2 * pane + 1]));
+
+    browser.click("#overlay");
+    let run_in_the_middle =
+        "((box) => document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))
+        (panes.firstChild.getBoundingClientRect()).parentNode.className";
     browser.press("#wipe", END);
-    assert!(
-        pictures(&browser) == before,
-        "with the line at the right, only this run shows"
-    );
+    assert_eq!(browser.eval(run_in_the_middle), "picture side-0");
     browser.press("#wipe", HOME);
-    let clean = pictures(&browser);
-    assert!(clean != before);
+    assert_eq!(browser.eval(run_in_the_middle), "picture side-1");
     browser.press("#wipe", &RIGHT.repeat(5));
-    browser.hold("mouse", ".handle", 400);
+    assert_eq!(browser.eval(run_in_the_middle), "picture side-1");
+    let width = browser
+        .eval("panes.firstChild.clientWidth")
+        .as_i64()
+        .unwrap();
+    browser.hold("mouse", ".handle", width as i32 * 2 / 3);
     browser.let_go();
-    assert!(browser.eval("Number(wipe.value)").as_f64().unwrap() > 40.0);
-    assert!(pictures(&browser) != clean);
+    assert!(browser.eval("Number(wipe.value)").as_f64().unwrap() > 60.0);
+    assert_eq!(browser.eval(run_in_the_middle), "picture side-0");
 
     browser.click("#set-compare [value=tuning]");
     browser.wait_for("#headlines", "tuning: sharp");
@@ -151,7 +136,7 @@ fn scrubbing_moves_every_pane_and_the_line_compares_two_runs() {
 #[ignore = "needs Debian's chromium and chromium-driver"]
 fn a_saved_lesson_opens_with_no_server_and_no_network() {
     let lab = Lab::start(Sandbox::new(), "");
-    let browser = visit(&lab);
+    let browser = visit(&lab.url);
     let findings = browser.text("#findings");
     reopen_offline(&browser, lab);
     assert_eq!(browser.text("#findings"), findings);
@@ -167,7 +152,7 @@ fn a_guest_named_script_stays_text_in_the_page_and_in_a_saved_file() {
     let sandbox = Sandbox::new();
     save_a_match(&sandbox.path("run"));
     let lab = Lab::start(sandbox, "--open run");
-    let browser = visit(&lab);
+    let browser = visit(&lab.url);
     browser.click("#attacks li:nth-child(3) button");
     browser.wait_for("#findings", "sees the");
     let check = |scripts: usize| {
@@ -194,7 +179,7 @@ fn a_guest_named_script_stays_text_in_the_page_and_in_a_saved_file() {
 #[ignore = "needs Debian's chromium and chromium-driver"]
 fn every_lesson_fits_a_phone() {
     let lab = Lab::start(Sandbox::new(), "");
-    let browser = visit(&lab);
+    let browser = visit(&lab.url);
     let phone = json!({ "width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": true });
     browser.command(
         "goog/cdp/execute",
@@ -219,4 +204,137 @@ fn every_lesson_fits_a_phone() {
         );
         assert_eq!(browser.eval("problem.hidden"), true, "{tab}");
     }
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_recorded_dodge_outlasts_space_and_a_visit_to_another_lesson() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let browser = visit(&lab.url);
+    browser.click("#speed [value='0.5']");
+    browser.press("#record", ENTER);
+    browser.key("keyDown", DOWN);
+    // In slow motion, the replay that follows is still playing when Space is pressed.
+    browser.eval("speed.value = 0.1");
+    wait_until("the moves are in the link", || {
+        !address(&browser).contains("moves=104s13d")
+    });
+    browser.key("keyUp", DOWN);
+    let own = address(&browser);
+
+    assert_eq!(browser.text("#play"), "Pause");
+    strike(&browser, " ");
+    assert_eq!(
+        browser.eval("[play.textContent, recorder.hidden]"),
+        json!(["Play", true])
+    );
+
+    // A recording that is under way is given up with its lesson.
+    browser.click("#record");
+    choose(&browser, "#tab-duels");
+    assert_eq!(browser.eval("recorder.hidden"), true);
+    assert!(address(&browser).contains("lesson=duels"));
+    choose(&browser, "#tab-dodge");
+    assert_eq!(address(&browser), own);
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_frame_on_and_a_frame_back_from_any_finding_give_the_same_picture() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let browser = visit(&lab.url);
+    choose(&browser, "#preset-jittery");
+    let shown = || {
+        json!([
+            browser.text("#clock"),
+            browser.text("#panes"),
+            pictures(&browser)
+        ])
+    };
+    for line in 1..=6 {
+        browser.click(&format!(".moments li:nth-child({line}) button"));
+        let before = shown();
+        browser.click("#forward");
+        assert!(shown() != before);
+        browser.click("#back");
+        assert!(shown() == before, "line {line}");
+    }
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_slider_keeps_the_rest_of_a_typed_link() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let browser = visit(&lab.url);
+    browser.click("summary");
+    browser.press("#set-link", &format!("{END},loss=5%,burst=120ms{ENTER}"));
+    wait_for_a_run(&browser);
+    browser.press("#set-round_trip", RIGHT);
+    wait_for_a_run(&browser);
+    assert_eq!(
+        browser.eval("document.getElementById('set-link').value"),
+        "delay=155ms,loss=5%,burst=120ms"
+    );
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_link_that_a_friend_cannot_open_says_so_and_can_be_made_into_one_that_they_can() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let browser = visit(&lab.url);
+    browser.click("#copy");
+    browser.wait_for("#sharing", "won't open for a friend");
+    browser.wait_for("#sharing", "Save as one file");
+
+    browser.press("#public-copy", "http://192.168.1.7/lab.html");
+    browser.wait_for("#sharing", "won't open for a friend");
+    browser.eval("document.getElementById('public-copy').value = ''");
+    // It is only written down. Nothing is asked of it.
+    browser.press("#public-copy", "https://example.org/lab.html");
+    browser.wait_for("#sharing", "opens for anyone");
+    assert_eq!(
+        browser.eval("document.getElementById('link-text').value"),
+        address(&browser).replace(&lab.url, "https://example.org/lab.html")
+    );
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_match_stops_at_its_end_and_a_reload_keeps_the_chosen_attack() {
+    let sandbox = Sandbox::new();
+    save_a_match(&sandbox.path("run"));
+    let lab = Lab::start(sandbox, "--open run");
+    let browser = visit(&lab.url);
+    wait_until("the match has played to its end", || {
+        address(&browser).contains("from=5") && browser.text("#play") == "Play"
+    });
+    let clock: f64 = browser
+        .text("#clock")
+        .trim_end_matches(" s")
+        .parse()
+        .unwrap();
+    assert!((5.5..7.5).contains(&clock), "{clock}");
+
+    choose(&browser, "#guest [value='1']");
+    choose(&browser, "#attacks li:nth-child(3) button");
+    let chosen = || ["#findings", "#attacks [aria-current=true]"].map(|part| browser.text(part));
+    let before = chosen();
+    browser.command("refresh", json!({}));
+    wait_for_a_run(&browser);
+    assert_eq!(chosen(), before);
+}
+
+#[test]
+#[ignore = "needs Debian's chromium and chromium-driver"]
+fn a_comparison_that_shows_no_difference_says_so() {
+    let lab = Lab::start(Sandbox::new(), "");
+    let browser = visit(&lab.url);
+    choose(&browser, "#tab-duels");
+    choose(&browser, "#set-compare [value=no-rewind]");
+    assert_eq!(browser.eval("remark.hidden"), true);
+    // In this duel P2 stands still until the shot, so a rewind changes nothing.
+    choose(&browser, "#set-duel [value='1']");
+    browser.wait_for("#remark", "no difference");
+    choose(&browser, "#set-max-rewind [value='0ms']");
+    browser.wait_for("#remark", "same settings");
 }

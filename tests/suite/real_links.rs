@@ -24,16 +24,10 @@ impl<'a> Line<'a> {
     fn new(here: &'a Sandbox) -> Self {
         let [home, switch, away] =
             ["home", "switch", "away"].map(|role| Namespace::new(here, role));
-        switch.ip("link add hub type bridge");
-        switch.ip("link set hub up");
+        switch.add_bridge("hub");
         for (port, machine, number) in [("home", &home, 1), ("away", &away, 2)] {
-            switch.ip(&format!(
-                "link add name {port} type veth peer name wire netns {}",
-                machine.name
-            ));
-            switch.ip(&format!("link set dev {port} master hub up"));
+            switch.plug_in(("hub", port), machine, "wire");
             machine.ip(&format!("address add 10.77.0.{number}/24 dev wire"));
-            machine.ip("link set wire up");
         }
         Self {
             here,
@@ -46,27 +40,20 @@ impl<'a> Line<'a> {
     /// Limits what reaches the guest, with a queue of 64 kB.
     fn narrow_to(&self, rate: &str) {
         let tbf = format!("qdisc add dev away root tbf rate {rate} burst 1600 limit 64000");
-        self.start(&self.switch, "tc", &tbf).finish().ok();
-    }
-
-    /// It runs ahead of other tests, since a host that is kept waiting freezes its guests too.
-    fn start(&self, machine: &Namespace, program: &str, arguments: &str) -> Running {
-        let mut command = machine.command("nice", "-n -15");
-        command.arg(program).args(arguments.split_whitespace());
-        self.here.start_command(&mut command)
+        self.switch.run("tc", &tbf).ok();
     }
 
     fn host(&self, ip: &str, scene: &str) -> Running {
         let arguments =
             format!("--listen {ip}:47600 --scene {scene} --invite-file invite.txt --out run");
-        let host = self.start(&self.home, HOST, &arguments);
+        let host = self.home.start(HOST, &arguments);
         wait_until("the host is ready", || host.stdout().contains("Hit log"));
         host
     }
 
     fn play(&self, arguments: &str) -> Summary {
         let arguments = format!("invite.txt --out run {arguments}");
-        self.start(&self.away, BOTS, &arguments).finish().ok();
+        self.away.run(BOTS, &arguments).ok();
         read_json(self.here.path("run/guests/bot-1/summary.json")).unwrap()
     }
 }
@@ -109,24 +96,21 @@ fn a_small_match_holds_its_rate_beside_a_tcp_download() {
     let line = Line::new(&here);
     line.narrow_to("2mbit");
     let host = line.host(HOST_IP, "waves");
-    let server = line.start(
-        &line.home,
+    let server = line.home.start(
         "iperf3",
         &format!("--server --one-off --forceflush --bind {HOST_IP}"),
     );
     wait_until("iperf3 listens", || server.stdout().contains("listening"));
 
     // The guest learns the idle line first, and then sees the queue fill.
-    let bot = line.start(
-        &line.away,
-        BOTS,
-        "invite.txt --out run --bot fighter --duration 40s",
-    );
+    let bot = line
+        .away
+        .start(BOTS, "invite.txt --out run --bot fighter --duration 40s");
     wait_until("the bot is fighting", || {
         !here.read("run/hits.jsonl").is_empty()
     });
     let download = format!("--client {HOST_IP} --reverse --congestion reno --time 30 --json");
-    let report = line.start(&line.away, "iperf3", &download).finish().ok();
+    let report = line.away.run("iperf3", &download).ok();
     bot.finish().ok();
     host.signal("TERM");
     host.finish().ok();

@@ -245,6 +245,7 @@ fn an_arrow_flies_on_and_hits_once_while_its_shooters_steps_are_held_up() {
             (hit.decision.verdict, hit.stepless),
             (Verdict::Hit, is_judged_alone)
         );
+        assert!(is_judged_alone || hit.after_clamped_step.is_some());
         assert_eq!(figures(&run.guests[0]).predictions_undone, 0, "{outage}");
         let places = run
             .frames

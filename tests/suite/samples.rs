@@ -2,15 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use backswing_guest::GuestThread;
 use backswing_host::{HostThread, Notice};
 use backswing_netem::{Luck, describe};
 use backswing_shared::{
-    CorrectionRecord, FrameRecord, HitRecord, Identity, Invite, Ruling, SeenRecord, read_json,
-    read_lines,
+    CorrectionRecord, FrameRecord, HitRecord, Identity, Invite, Ruling, SeenRecord,
+    TurnCredentials, read_json, read_lines,
 };
-use backswing_sim::SimSummary;
+use backswing_sim::{SimSummary, audit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -48,7 +49,9 @@ fn with_samples() -> Sandbox {
 
 #[track_caller]
 fn assert_kept(stored: &str, read: impl Serialize) {
-    let (stored, read) = (serde_json::from_str::<Value>(stored).unwrap(), json!(read));
+    // A look of `()` is written as null, and read as no look.
+    let stored = stored.replace(r#","look":null"#, "");
+    let (stored, read) = (serde_json::from_str::<Value>(&stored).unwrap(), json!(read));
     for (field, value) in stored
         .as_object()
         .unwrap()
@@ -92,6 +95,52 @@ fn every_field_of_a_run_folder_is_read() {
     );
 }
 
+/// Holds each file of a run folder against what is read from it, and gives all their text.
+fn assert_run_kept(folder: &str) -> String {
+    let mut all = String::new();
+    for entry in fs::read_dir(sample(folder)).unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        let name = format!("{folder}/{file}");
+        if sample(&name).is_dir() {
+            all += &assert_run_kept(&name);
+            continue;
+        }
+        let stored = text(&name);
+        match file.as_str() {
+            _ if stored.is_empty() => {}
+            "hits.jsonl" => assert_log_kept::<HitRecord>(&name),
+            "events.jsonl" => assert_log_kept::<Notice>(&name),
+            "frames.jsonl" => assert_log_kept::<FrameRecord>(&name),
+            "attacks.jsonl" | "threats.jsonl" => assert_log_kept::<SeenRecord>(&name),
+            "rulings.jsonl" => assert_log_kept::<Ruling>(&name),
+            "corrections.jsonl" => assert_log_kept::<CorrectionRecord>(&name),
+            "summary.json" => assert_kept(&stored, read_json::<SimSummary>(sample(&name)).unwrap()),
+            _ => panic!("{name} is no file of a run"),
+        }
+        all += &stored;
+    }
+    all
+}
+
+#[test]
+fn every_field_that_run_folders_have_gained_is_read_and_audited() {
+    let mut all = String::new();
+    for run in ["../v2/dungeon", "../v2/crypt", "../v2/gallery"] {
+        all += &assert_run_kept(run);
+        let audit = audit(sample(run)).unwrap();
+        let lines = text(&format!("{run}/hits.jsonl")).lines().count();
+        assert!(audit.passed && lines > 0, "{run}: {audit}");
+        assert_eq!([audit.decisions, audit.compared], [lines, lines], "{run}");
+    }
+
+    let gained = "after_clamped_step answers body box box3 capsule capsule3 data denial finished \
+        floor heading height hidden_from_target kicked me_heading me_height part \
+        predictions_undone projectile ray3 shown_ms sphere stepless unjudged way";
+    for word in gained.split_whitespace() {
+        assert!(all.contains(&format!("\"{word}\"")), "no sample has {word}");
+    }
+}
+
 #[test]
 fn the_audit_and_the_lab_open_a_run_folder_and_a_replay_link() {
     let here = with_samples();
@@ -126,6 +175,23 @@ fn a_script_makes_the_same_attacks_from_the_same_places() {
 }
 
 #[test]
+fn a_script_for_the_dungeon_does_the_same_deeds() {
+    let here = Sandbox::new();
+    here.write("script.txt", text("../v2/script.txt"));
+    let command = "sim --bot script.txt@clean --duration 3s --out again";
+    here.run(BACKSWING, command).ok();
+
+    let deeds = |run: PathBuf| {
+        let seen = read_lines::<SeenRecord>(run.join("guests/bot-1/attacks.jsonl")).unwrap();
+        let deed = |attack: SeenRecord| (attack.step, attack.kind, attack.origin);
+        Vec::from_iter(seen.map(|attack| deed(attack.unwrap())))
+    };
+    let stored = deeds(sample("../v2/dungeon"));
+    assert!(stored.iter().any(|(_, kind, _)| kind == "blast"));
+    assert_eq!(deeds(here.path("again")), stored);
+}
+
+#[test]
 fn a_recorded_link_replays() {
     let recorded = link(&format!("trace=\"{}\"", sample("link.csv").display()));
     let down = describe(&recorded, Luck::new(1, 1)).down;
@@ -138,12 +204,37 @@ fn a_recorded_link_replays() {
 
 #[test]
 fn an_invite_still_opens_the_host_of_its_identity() {
+    for stored in ["invite.txt", "../v2/invite.txt"].map(text) {
+        let invite: Invite = stored.parse().unwrap();
+        assert_eq!(invite.to_string(), stored.trim());
+        open_the_host_with(&invite);
+    }
+}
+
+#[test]
+fn an_invite_for_anywhere_keeps_every_way_to_its_host() {
+    let invite: Invite = text("../v2/invite.txt").parse().unwrap();
+    let addresses = Vec::from_iter(invite.addresses().map(ToString::to_string));
+    assert_eq!(
+        addresses,
+        ["192.168.1.2:47600", "example.org:5000", "[fd00::2]:47600"]
+    );
+    let relay = invite.relay().unwrap();
+    assert_eq!(
+        [relay.server, relay.host].map(|address| address.to_string()),
+        ["203.0.113.1:3478", "203.0.113.1:50000"]
+    );
+    let expires = UNIX_EPOCH + Duration::from_secs(2_000_000_000);
+    let made = TurnCredentials::from_secret(b"sample", "north", expires);
+    assert_eq!(relay.credentials(), made);
+}
+
+fn open_the_host_with(invite: &Invite) {
     let identity = Identity::load_or_create(with_samples().path("identity.json")).unwrap();
     let host = HostThread::builder(Tag::new(|_| {}))
         .identity(identity)
         .spawn()
         .unwrap();
-    let invite: Invite = text("invite.txt").parse().unwrap();
     let guest = GuestThread::<Tag>::builder(&invite.at(host.invite().address().clone()))
         .spawn()
         .unwrap();

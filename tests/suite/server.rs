@@ -9,8 +9,10 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use backswing_guest::{Client, Frame, Guest, GuestEvent, GuestOptions, Pilot};
+use backswing_host::internal::QuicServer;
 use backswing_host::{Host, HostOptions, Server};
 use backswing_netem::{Luck, impair};
+use backswing_shared::internal::quic::{Packet, QuicSetup};
 use backswing_shared::internal::test_switches::{Technique, Techniques};
 use backswing_shared::{Goodbye, Identity, Socket, World};
 use quinn::udp::{RecvMeta, Transmit};
@@ -287,4 +289,28 @@ fn a_host_that_has_run_before_goes_on_from_its_last_tick_with_free_seats() {
         );
         assert_eq!(server.host().guests().count(), 0);
     });
+}
+
+#[test]
+fn a_restarted_host_resets_all_of_its_old_guests_at_once_and_amplifies_nothing() {
+    let identity = Identity::generate().unwrap();
+    let mut server = QuicServer::new(&identity, QuicSetup::default()).unwrap();
+    let now = Duration::from_secs(1);
+    for guest in 0..64 {
+        let packet = Packet {
+            from: SocketAddr::from(([127, 0, 0, 1], 1000 + u16::from(guest))),
+            to: None,
+            ecn: None,
+            bytes: [&[0x40][..], &[guest; 49]].concat()[..].into(),
+        };
+        server.handle_packet(now, packet);
+    }
+    let mut host = Host::new(Tag::new(|_| {}), HostOptions::default());
+    server.handle_timeout(now, &mut host);
+    let resets = std::iter::from_fn(|| server.poll_transmit(now, 1, &mut Vec::new()));
+    let sizes = Vec::from_iter(resets.map(|reset| reset.size));
+    assert!(
+        sizes.len() == 64 && sizes.iter().all(|&size| size < 50),
+        "{sizes:?}"
+    );
 }

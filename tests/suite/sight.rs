@@ -201,6 +201,31 @@ fn entering_and_leaving_are_not_spawning_and_dying_and_nothing_flickers_at_the_e
 }
 
 #[test]
+fn the_margin_says_how_far_out_an_entity_leaves() {
+    let furthest_seen = |margin| {
+        let mut game = Tower::new(|world| {
+            let x = 150 + world.tick().0 as i32;
+            match world.entity_mut(Id(1)) {
+                Some(walker) => walker.pos = Pos::px(x, 0),
+                None => _ = world.spawn(Pos::px(x, 0), Thing::Post),
+            }
+        });
+        game.margin = margin;
+        let (note, notes) = Notes::new();
+        let watcher = climber("clean", move |frame| {
+            note.add(frame.view.entities().map(|it| it.pos.x).max());
+            Keys::default()
+        });
+        alone(game.seeing(200).play(3.0), watcher);
+        notes.take().into_iter().flatten().max().unwrap() / Pos::px(1, 0).x
+    };
+    for (margin, expected) in [(None, 216), (Some(0), 200), (Some(60), 260)] {
+        let furthest = furthest_seen(margin);
+        assert!((furthest - expected).abs() <= 3, "{margin:?}: {furthest}");
+    }
+}
+
+#[test]
 fn an_event_reaches_those_who_see_its_place_or_its_entities() {
     let game = Tower::new(|world| {
         let players = Vec::from_iter(world.players().map(|(id, _)| id));

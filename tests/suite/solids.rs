@@ -8,7 +8,8 @@ use backswing_shared::{
 use backswing_sim::{Reason, Sim, SimGuest, audit};
 use serde_json::{Value, json};
 
-use crate::audit::{Forger, balanced};
+use crate::audit::balanced;
+use crate::audit_forgery::Forger;
 use crate::fight::*;
 use crate::lab_rig::{Lab, save_a_match};
 use crate::process::Sandbox;

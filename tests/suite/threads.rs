@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use backswing_guest::{Frame, GuestEvent, GuestLog, GuestThread, Pilot, PlayError, Summary};
-use backswing_host::{HostEvent, HostThread, StartError};
+use backswing_host::{HostEvent, HostLog, HostThread, StartError};
 use backswing_shared::{FrameRecord, Goodbye, read_json, read_lines};
 
 use crate::process::{Sandbox, wait_until};
@@ -113,4 +113,36 @@ fn a_host_takes_its_port_early_records_its_frames_and_says_why_it_stopped() {
     host.stop().unwrap();
     let mut frames = read_lines::<FrameRecord>(here.path("run/frames.jsonl")).unwrap();
     assert!(frames.next().unwrap().is_ok());
+}
+
+#[test]
+fn the_game_can_be_had_back_though_the_log_has_failed() {
+    // Past the first few, logs are opened anew for each write, so taking their folder away fails them.
+    wait_until("a log has failed", || {
+        let here = Sandbox::new();
+        let others = (0..16).map(|n| HostLog::create(here.path(&n.to_string())).unwrap());
+        let _others = Vec::from_iter(others);
+        let host = HostThread::builder(quiet_game()).log_to(here.path("run"));
+        let host = host.spawn().unwrap();
+        std::fs::remove_dir_all(here.path("run")).unwrap();
+        host.between_ticks(|host| host.game_mut().0.applied.push((7, 0, 0.0)));
+        let (game, logged) = host.finish();
+        assert_eq!(game.applied, [(7, 0, 0.0)]);
+        logged.is_err()
+    });
+}
+
+#[test]
+fn a_host_on_every_address_invites_this_machine_by_ipv4() {
+    let mut builder = HostThread::builder(quiet_game());
+    let bound = builder.bind("[::]:0".parse().unwrap());
+    let bound = bound.or_else(|_| builder.bind("0.0.0.0:0".parse().unwrap()));
+    let host = builder.spawn().unwrap();
+    let port = bound.unwrap().port();
+    assert_eq!(
+        host.invite().address().to_string(),
+        format!("127.0.0.1:{port}")
+    );
+    let guest = GuestThread::<Tag>::builder(host.invite()).spawn().unwrap();
+    assert!(guest.wait_for_join(PATIENCE));
 }

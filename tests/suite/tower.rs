@@ -17,6 +17,8 @@ pub struct Tower {
     each_tick: EachTick,
     /// In pixels, each way.
     pub sight: Option<i32>,
+    /// In pixels.
+    pub margin: Option<i32>,
     /// Whether a sight takes in the same region of the floors above and below.
     pub sees_next_floors: bool,
     pub has_fog: bool,
@@ -183,6 +185,9 @@ impl Game for Tower {
         let half = Pos::px(self.sight?, self.sight?);
         let region = Rect::new(viewer.pos - half, viewer.pos + half);
         let mut sight = Sight::new(region);
+        if let Some(margin) = self.margin {
+            sight = sight.with_margin(Pos::px(margin, 0).x);
+        }
         if self.sees_next_floors {
             for floor in [viewer.floor.0.saturating_sub(1), viewer.floor.0 + 1] {
                 sight = sight.also(Floor(floor), region);
@@ -209,6 +214,7 @@ impl Tower {
         Self {
             each_tick: Box::new(each_tick),
             sight: None,
+            margin: None,
             sees_next_floors: false,
             has_fog: false,
         }

@@ -6,6 +6,9 @@ use backswing_arena::draw::{Canvas, Color, DrawList, HEIGHT, Point, Style, WIDTH
 
 use crate::process::{Running, Sandbox, wait_until};
 
+/// A key hint. "swing" would not do: the join screen says "backswing://" in the same colour.
+const ONLY_IN_THE_GAME: &str = "shoot";
+
 /// A screen that the window fills exactly, so that one pixel of it is one of the canvas.
 pub struct Desktop<'a> {
     here: &'a Sandbox,
@@ -59,10 +62,28 @@ impl<'a> Desktop<'a> {
         self.xdotool("search --maxdepth 0 --name .* windowfocus --sync");
     }
 
+    /// Puts `text` on the clipboard, where it stays while the result is kept.
+    pub fn copy(&self, text: &str) -> Running {
+        self.here.write("copied.txt", text);
+        let xclip = |arguments: &str| {
+            let mut command = Command::new("xclip");
+            command.args(["-selection", "clipboard"]);
+            self.start(command.args(arguments.split_whitespace()))
+        };
+        let owner = xclip("-quiet copied.txt");
+        wait_until("it is copied", || xclip("-out").finish().stdout == text);
+        owner
+    }
+
     pub fn xdotool(&self, arguments: &str) {
         self.start(Command::new("xdotool").args(arguments.split_whitespace()))
             .finish()
             .ok();
+    }
+
+    #[track_caller]
+    pub fn wait_for_game(&self) {
+        self.wait_for_text(ONLY_IN_THE_GAME, Color::SILVER);
     }
 
     #[track_caller]

@@ -52,13 +52,13 @@ pub(super) fn answers(comparison: &Comparison) -> Vec<Answer> {
 
 fn overall(links: &[Finding]) -> String {
     let count = |verdict| links.iter().filter(|link| link.verdict == verdict).count();
-    let lead =
-        match [Verdict::Better, Verdict::Trade, Verdict::Worse].map(|verdict| count(verdict) > 0) {
-            [true, false, false] => "Yes",
-            [false, false, _] => "No",
-            [false, true, _] => "Only at a price",
-            [true, ..] => "It depends on the link",
-        };
+    let any = |verdict| count(verdict) > 0;
+    let lead = match (any(Verdict::Better), any(Verdict::Trade)) {
+        (true, false) if !any(Verdict::Worse) => "Yes",
+        (true, _) => "It depends on the link",
+        (false, true) => "Only at a price",
+        (false, false) => "No",
+    };
     let tally: Vec<_> = [
         Verdict::Better,
         Verdict::Trade,
@@ -78,12 +78,12 @@ impl Finding {
         // The buffer is part of the view's age, and would say the same thing again.
         for figure in FIGURES.iter().filter(|figure| figure.key != BUFFER.key) {
             if let Some(difference) = figure.clear_difference(first, other) {
+                let words = contrast(figure, first, other);
                 if difference < 0.0 {
-                    &mut gains
+                    gains.push(words);
                 } else {
-                    &mut costs
+                    costs.push(words);
                 }
-                .push(contrast(figure, first, other));
             }
         }
         let (verdict, detail) = match (gains.join(", "), costs.join(", ")) {

@@ -37,7 +37,8 @@ Examples:
 
 #[derive(Args)]
 pub(crate) struct CompareArgs {
-    /// A host or guest option, and the values to try; repeat it for every combination [default: playout=adaptive,fixed:100ms]
+    /// A host or guest option, and the values to try; repeat it for every combination
+    /// [default: playout=adaptive,fixed:100ms]
     #[arg(long, value_name = "OPTION=A,B...")]
     vary: Vec<Variation>,
     /// One setting to try, made of any host and guest options; may be repeated

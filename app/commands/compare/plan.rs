@@ -15,7 +15,8 @@ use crate::process::terminal::WrongCall;
 
 const USUAL_QUESTION: &str = "playout=adaptive,fixed:100ms";
 
-/// Nothing that a player does can change its creatures' paths, so every setting draws the same ones.
+/// Nothing that a player does can change its creatures' paths,
+/// so every setting draws the same ones.
 const USUAL_SCENE: Scene = Scene::Swarm(32);
 
 /// More than these make no table that anyone could read.
@@ -81,7 +82,7 @@ impl Plan {
                 flags,
             })
         });
-        let bots = (flags.links.iter()).map(|link| BotSpec {
+        let bots = flags.links.iter().map(|link| BotSpec {
             text: link.to_string(),
             pattern: flags.bot.clone(),
             link: link.clone(),
@@ -125,7 +126,7 @@ fn combinations(settings: &[Choices], vary: &[Variation]) -> Result<Vec<Choices>
     if settings.is_empty() && vary.is_empty() {
         return combinations(&[], &[USUAL_QUESTION.parse().map_err(WrongCall)?]);
     }
-    let count = (vary.iter()).fold(settings.len().max(1), |count, vary| {
+    let count = vary.iter().fold(settings.len().max(1), |count, vary| {
         count.saturating_mul(vary.values.len())
     });
     if !(2..=MAX_SETTINGS).contains(&count) {
@@ -133,19 +134,18 @@ fn combinations(settings: &[Choices], vary: &[Variation]) -> Result<Vec<Choices>
             "a comparison takes 2 to {MAX_SETTINGS} settings, and that makes {count}"
         )));
     }
-    let start = if settings.is_empty() {
+    let mut so_far = if settings.is_empty() {
         vec![Choices::default()]
     } else {
         settings.to_vec()
     };
-    Ok(vary
-        .iter()
-        .fold(start, |so_far, Variation { option, values }| {
-            let extended = so_far
-                .iter()
-                .flat_map(|choices| values.iter().map(|value| choices.and(option, value)));
-            extended.collect()
-        }))
+    for Variation { option, values } in vary {
+        so_far = so_far
+            .iter()
+            .flat_map(|choices| values.iter().map(|value| choices.and(option, value)))
+            .collect();
+    }
+    Ok(so_far)
 }
 
 const SCENE_HELP: &str = "waves, dummy, post, swarm:N, field:N, dodge or duel [default: swarm:32]";

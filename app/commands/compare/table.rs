@@ -23,7 +23,7 @@ impl Table {
 
     pub fn new(comparison: &Comparison) -> Self {
         let differs = |figure: &Figure| {
-            let mut pairs = (comparison.links.iter()).flat_map(|link| {
+            let mut pairs = comparison.links.iter().flat_map(|link| {
                 link.rows
                     .iter()
                     .flat_map(|one| link.rows.iter().map(move |other| (one, other)))

@@ -10,7 +10,8 @@ P1 has P2 in its sights and fires. P2 runs at 3 m/s for cover 0.5 m away. Each d
 real host and guests, in virtual time. Times are in ms, for a shot at world time 1003. The
 textbook timelines count only latency and a wait for the tick: no buffer, no batching and no cap.";
 
-/// For each duel: P1 sees it, P2 sees it, the host receives, the host judges, P1 is told, P2 is told.
+/// For each duel: P1 sees it, P2 sees it, the host receives, the host judges, P1 is told,
+/// P2 is told.
 const TEXTBOOK: [[Option<u32>; 6]; 3] = [
     [
         Some(1043),

@@ -17,13 +17,13 @@ use backswing_bots::{Bot, Pattern};
 use backswing_guest::{Frame, GuestEvent, Pilot};
 use backswing_host::HostOptions;
 use backswing_netem::{Description, Link, Luck, describe};
+use backswing_screen::Screen;
 use backswing_shared::{MaxRewind, Span, Step, TICKS_PER_SECOND, Verdict, parse_duration};
 use backswing_sim::{Sim, SimGuest};
 
 use crate::options::DEFAULT_SEED;
 use crate::process::result_file::ResultFile;
 use crate::process::terminal::print;
-use crate::session::screen::Screen;
 
 /// A film of one scene starts at this moment of the match, just before the first wave.
 const OPENING: Duration = Duration::from_millis(1600);
@@ -104,7 +104,8 @@ pub fn run(args: FilmArgs) -> Result<()> {
     print(&file.path().display().to_string())
 }
 
-/// A stretch of one match. It begins with something on the screen, so that both sides show the same.
+/// A stretch of one match. It begins with something on the screen,
+/// so that both sides show the same.
 #[derive(Clone, Copy)]
 struct Cut {
     scene: Scene,

@@ -10,7 +10,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use backswing_lab::io::{MissingRun, OpenedRun};
+use backswing_lab::OpenedRun;
+use backswing_lab::io::{MissingRun, open_run};
 use clap::Args;
 use tokio::net::TcpListener;
 
@@ -31,7 +32,7 @@ pub(crate) struct LabArgs {
     /// Where to serve the page; port 0 picks a free one [default: 127.0.0.1:47680, or a free port]
     #[arg(long, value_name = "ADDR", value_parser = parse_socket_address)]
     listen: Option<SocketAddr>,
-    /// Also replay this run, real or simulated, which was saved with --frames
+    /// Also replay this run of any game, or one guest's folder of it, saved with --frames
     #[arg(long, value_name = "DIR")]
     open: Option<PathBuf>,
 }
@@ -55,7 +56,7 @@ pub(crate) fn run(args: LabArgs) -> anyhow::Result<()> {
 }
 
 fn open(folder: &Path) -> anyhow::Result<OpenedRun> {
-    match OpenedRun::read(folder) {
+    match open_run(folder) {
         Err(error) if error.is::<MissingRun>() => Err(WrongCall(error.to_string()).into()),
         opened => opened,
     }

@@ -8,8 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use backswing_lab::io::{OpenedRun, Request};
-use backswing_lab::{Replay, page, replay_link};
+use backswing_lab::{OpenedRun, Replay, Request, manual, manual_files, page, replay_link};
 use tokio::sync::Semaphore;
 
 use super::guard;
@@ -28,6 +27,7 @@ pub(super) fn routes(opened: Option<OpenedRun>, is_local: bool) -> Router {
     Router::new()
         .route("/", get(Html(page::INDEX)))
         .route("/{asset}", get(asset))
+        .route("/docs/how-it-works", get(manual_page))
         .route("/api/opened", get(opened_run))
         .route("/api/replay", post(replay))
         .route("/api/save", post(save))
@@ -46,6 +46,10 @@ async fn asset(Path(name): Path<String>) -> Response {
     }
 }
 
+async fn manual_page() -> Html<String> {
+    Html(manual::served(&manual_files!("../../../docs")))
+}
+
 async fn opened_run(State(lab): State<Arc<Lab>>) -> Response {
     Json(lab.opened.as_ref().map(OpenedRun::contents)).into_response()
 }
@@ -61,7 +65,7 @@ async fn save(State(lab): State<Arc<Lab>>, Json(request): Json<Request>) -> Resp
     .await
 }
 
-/// Makes the replay on a thread that may block: a simulation starts a runtime of its own.
+/// Makes the replay on a thread that may block.
 async fn answer(
     lab: Arc<Lab>,
     request: Request,

@@ -129,9 +129,13 @@ impl DrawList {
 
     /// Adds what `draw` does, in the world's pixels, as `camera` shows it.
     pub fn in_world(&mut self, camera: Camera, draw: impl FnOnce(&mut Self)) {
+        self.moved_by(Point::new(-camera.corner.x, -camera.corner.y), draw);
+    }
+
+    /// Adds what `draw` does, so far to the right and down.
+    pub fn moved_by(&mut self, by: Point, draw: impl FnOnce(&mut Self)) {
         let first = self.0.len();
         draw(self);
-        let by = Point::new(-camera.corner.x, -camera.corner.y);
         for mark in &mut self.0[first..] {
             match mark {
                 Mark::Sprite { at, .. } | Mark::Arc { at, .. } => *at = at.moved(by.x, by.y),

@@ -425,3 +425,19 @@ proptest! {
         prop_assert!(painted(&list).bitmap().pixels().iter().all(|color| color.alpha() == 255));
     }
 }
+
+#[test]
+fn a_small_window_is_filled_and_only_the_edges_of_pixels_are_blended() {
+    let mut list = DrawList::default();
+    list.fill(Area::CANVAS, Color::INK);
+    list.fill(Area::new(0, 0, 101, HEIGHT), Color::BONE);
+    let (fit, mut framebuffer) = (Fit::snug(1366, 672), vec![7; 1366 * 672]);
+    assert_eq!(fit.size(), (1194, 671));
+    painted(&list).show(fit, &mut framebuffer);
+
+    let row = &framebuffer[300 * 1366..][..1366];
+    let runs = Vec::from_iter(row.chunk_by(|a, b| a == b).map(<[u32]>::len));
+    assert_eq!(runs, [86, 188, 1, 1005, 86]);
+    assert_eq!((row[0], row[86]), (0, Color::BONE.0 & 0xff_ffff));
+    assert_eq!(Fit::snug(1920, 945), Fit::new(1920, 945));
+}

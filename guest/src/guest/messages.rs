@@ -19,7 +19,8 @@ use crate::pieces::{JoinProgress, Pieces};
 const MAX_TICKET_BYTES: usize = 8 * 1024;
 
 /// A keyframe is old by the time that it is whole, and a picture that started from it would be
-/// seconds in catching up. So play starts with the next snapshot, unless this many keyframes come first.
+/// seconds in catching up. So play starts with the next snapshot,
+/// unless this many keyframes come first.
 const KEYFRAMES_TO_START: u32 = 3;
 
 impl<G: Game> Guest<G> {
@@ -116,17 +117,9 @@ impl<G: Game> Guest<G> {
             return Err(Malformed("snapshots faster than it can tick"));
         }
         self.out.figures.snapshots_received += 1;
-        let dropped = whole
-            .head
-            .trouble
-            .map_or(0, |trouble| trouble.dropped_steps);
-        self.note_applied(
-            whole
-                .head
-                .next_step
-                .since(self.first_step)
-                .saturating_sub(dropped),
-        );
+        let dropped = whole.head.trouble.unwrap_or_default().dropped_steps;
+        let dealt_with = whole.head.next_step.since(self.first_step);
+        self.note_applied(dealt_with.saturating_sub(dropped));
         if self.replica.is_some() && !may_start {
             self.out.figures.snapshots_sent += 1;
         } else if let Some(replica) = self.replica.take() {

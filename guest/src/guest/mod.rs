@@ -17,7 +17,6 @@ use bytes::Bytes;
 
 use self::play::Play;
 use self::replica::Replica;
-#[cfg(not(target_family = "wasm"))]
 pub(crate) use self::screen::Picture;
 use crate::outbox::Outbox;
 use crate::pieces::Pieces;
@@ -130,6 +129,11 @@ pub(crate) enum Failure {
 #[error("the host sent {0}")]
 pub struct ProtocolError(pub(crate) &'static str);
 
+/// For a transport in another crate, which has found that the host sent `what`.
+pub fn protocol_error(what: &'static str) -> ProtocolError {
+    ProtocolError(what)
+}
+
 /// Why a message of the game's own was not taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -177,7 +181,8 @@ impl<G: Game> Guest<G> {
         }
     }
 
-    /// When [`poll_step`](Self::poll_step) next has something to do. Nothing, before the first snapshot.
+    /// When [`poll_step`](Self::poll_step) next has something to do.
+    /// Nothing, before the first snapshot.
     pub fn next_step(&self) -> Option<Duration> {
         let play = self
             .play
@@ -186,8 +191,9 @@ impl<G: Game> Guest<G> {
         Some(play.next_due().to_duration())
     }
 
-    /// If a step is due, the frame for it to act on. That is the one that you [pinned](Self::pin_frame),
-    /// or the last one that you drew, or a new one if you aren't drawing.
+    /// If a step is due, the frame for it to act on. That is the one that you
+    /// [pinned](Self::pin_frame), or the last one that you drew,
+    /// or a new one if you aren't drawing.
     pub fn poll_step(&mut self, now: Duration) -> Option<Frame<G>> {
         let is_due = self.next_step().is_some_and(|due| due <= now);
         let now = self.note_time(now);
@@ -203,7 +209,8 @@ impl<G: Game> Guest<G> {
 
     /// Makes the step that [`poll_step`](Self::poll_step) offered. Your player moves at once.
     pub fn step(&mut self, now: Duration, input: G::Input) {
-        if let (Stage::Joined, Some(play)) = (self.stage, &mut self.play)
+        if self.stage == Stage::Joined
+            && let Some(play) = &mut self.play
             && let Err(error) = play.step(now.into(), input, &mut self.out)
         {
             self.fail(Failure::TooLarge(error));
@@ -307,17 +314,24 @@ impl<G: Game> Guest<G> {
         }
     }
 
+    #[doc(hidden)]
+    pub fn set_record_frames(&mut self, record_frames: bool) {
+        self.options.record_frames = record_frames;
+        if let Some(play) = &mut self.play {
+            play.set_record_frames(record_frames);
+        }
+    }
+
     /// Takes the budget from a transport that measures its path. Call it at each step.
     pub(crate) fn update_budget(
         &mut self,
         now: Duration,
         budget_of: impl FnOnce(Demand) -> Budget,
     ) {
-        match &mut self.play {
-            Some(play) if self.options.techniques.has(Technique::RateControl) => {
-                play.update_budget(now.into(), budget_of);
-            }
-            _ => {}
+        if self.options.techniques.has(Technique::RateControl)
+            && let Some(play) = &mut self.play
+        {
+            play.update_budget(now.into(), budget_of);
         }
     }
 
@@ -328,8 +342,8 @@ impl<G: Game> Guest<G> {
     }
 
     /// The picture that is on the screen, if the game is drawing.
-    #[cfg(not(target_family = "wasm"))]
-    pub(crate) fn on_screen(&self, now: Duration) -> Option<Picture<G::Look>> {
+    #[doc(hidden)]
+    pub fn on_screen(&self, now: Duration) -> Option<Picture<G::Look>> {
         let play = self
             .play
             .as_ref()
@@ -338,8 +352,8 @@ impl<G: Game> Guest<G> {
     }
 
     /// Has the step that is on offer made in a picture from [`on_screen`](Self::on_screen).
-    #[cfg(not(target_family = "wasm"))]
-    pub(crate) fn offer_instead(&mut self, picture: Picture<G::Look>) {
+    #[doc(hidden)]
+    pub fn offer_instead(&mut self, picture: Picture<G::Look>) {
         if let Some(play) = &mut self.play {
             play.screen.offer_instead(picture);
         }
@@ -347,12 +361,11 @@ impl<G: Game> Guest<G> {
 
     fn fail(&mut self, failure: Failure) {
         self.handle_end();
-        self.out
-            .events
-            .push_back(match self.failure.insert(failure).clone() {
-                Failure::Dismissed(reason) => GuestEvent::Dismissed { reason },
-                Failure::TooLarge(error) => GuestEvent::TooLarge(error),
-            });
+        self.failure = Some(failure.clone());
+        self.out.events.push_back(match failure {
+            Failure::Dismissed(reason) => GuestEvent::Dismissed { reason },
+            Failure::TooLarge(error) => GuestEvent::TooLarge(error),
+        });
     }
 
     fn tell(&mut self, message: &ToHost<G::Message>) {

@@ -1,4 +1,5 @@
-//! A guest in play on one connection: the parts, and how a snapshot, a frame and a step pass through them.
+//! A guest in play on one connection:
+//! the parts, and how a snapshot, a frame and a step pass through them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -21,9 +22,9 @@ use crate::interpolation::clock::InterpolationClock;
 use crate::interpolation::playout_buffer::PlayoutBuffer;
 use crate::interpolation::snapshot_pair::next_stamp;
 use crate::outbox::{Outbox, push_bounded};
-use crate::prediction::predictor::{Foreseen, Predictor, Rules};
+use crate::prediction::predictor::{PredictedDecision, Predictor, Rules};
 use crate::prediction::presenter::{Pose, Presenter, place_on_parents};
-use crate::snapshots::Whole;
+use crate::snapshots::ReceivedSnapshot;
 use crate::step_clock::StepClock;
 use crate::{Arrival, Frame, GuestEvent, GuestOptions, Readings, Seen};
 
@@ -59,6 +60,7 @@ pub(crate) struct Play<G: Game> {
     must_log_level: bool,
     /// From the newest snapshot.
     last_number: u16,
+    last_tick: Tick,
     trouble: Trouble,
 }
 
@@ -67,7 +69,7 @@ impl<G: Game> Play<G> {
     pub fn new(
         now: Span,
         replica: Replica<G>,
-        first: Whole<G::Player>,
+        first: ReceivedSnapshot<G::Player>,
         (first_step, earlier_view): (Step, Option<HostTime>),
         options: &GuestOptions,
         out: &mut Outbox<G::Message>,
@@ -92,12 +94,14 @@ impl<G: Game> Play<G> {
             steps: StepClock::new(now, buffer.freshest(now)),
             predictor: Predictor::new(first.head.player.clone(), first_step),
             presenter: Presenter::default(),
-            sender: InputSender::new(scheme.into(), is_staggered, first_step),
+            sender: InputSender::new(scheme.into(), is_staggered, first_step)
+                .with_max_datagram(options.max_datagram),
             speed: SpeedLimit::for_guest(),
             watched_at: None,
             missed: VecDeque::new(),
             must_log_level: true,
             last_number: first.head.number.wrapping_sub(1),
+            last_tick: first.tick,
             trouble: Trouble::default(),
             buffer,
             replica,
@@ -110,7 +114,7 @@ impl<G: Game> Play<G> {
     pub fn handle_snapshot(
         &mut self,
         now: Span,
-        snapshot: Whole<G::Player>,
+        snapshot: ReceivedSnapshot<G::Player>,
         waited: bool,
         out: &mut Outbox<G::Message>,
     ) {
@@ -159,7 +163,8 @@ impl<G: Game> Play<G> {
             .is_some_and(|at| now - at <= FRAME_STAYS_ON_SCREEN)
     }
 
-    /// Makes a step: plays it in the picture that it was offered in, and sends it stamped with that.
+    /// Makes a step: plays it in the picture that it was offered in,
+    /// and sends it stamped with that.
     pub fn step(
         &mut self,
         now: Span,
@@ -178,12 +183,12 @@ impl<G: Game> Play<G> {
             .handle_step(&before, &Pose::of::<G>(id, self.predictor.predicted()));
         out.figures.steps_made += 1;
 
-        let as_seen = |(index, foreseen): (u32, Foreseen)| Seen {
+        let as_seen = |(index, predicted): (u32, PredictedDecision)| Seen {
             step,
             view: stamp.view,
-            decision: foreseen.decision,
+            decision: predicted.decision,
             index,
-            removes_target: foreseen.removes_target,
+            removes_target: predicted.removes_target,
         };
         for threat in (0..).zip(outcome.threats) {
             out.threatened(as_seen(threat));
@@ -267,8 +272,17 @@ impl<G: Game> Play<G> {
         self.options.prediction = prediction;
     }
 
-    fn reconcile(&mut self, now: Span, snapshot: Whole<G::Player>, out: &mut Outbox<G::Message>) {
-        let Whole { tick, head, .. } = snapshot;
+    pub fn set_record_frames(&mut self, record_frames: bool) {
+        self.options.record_frames = record_frames;
+    }
+
+    fn reconcile(
+        &mut self,
+        now: Span,
+        snapshot: ReceivedSnapshot<G::Player>,
+        out: &mut Outbox<G::Message>,
+    ) {
+        let ReceivedSnapshot { tick, head, .. } = snapshot;
         if let Some(newest) = self.replica.snapshots.get(tick) {
             self.replica.levels.newest = newest.levels.clone();
         }
@@ -287,6 +301,9 @@ impl<G: Game> Play<G> {
         record.dropped_steps = trouble
             .dropped_steps
             .saturating_sub(self.trouble.dropped_steps);
+        let since_last = tick.since(self.last_tick);
+        let was_changed = trouble.change_age.is_some_and(|age| age < since_last);
+        self.last_tick = tick;
         self.trouble = trouble;
         let was_right = self
             .predictor
@@ -300,8 +317,9 @@ impl<G: Game> Play<G> {
             let is_visible = squared > VISIBLE_CORRECTION.pow(2);
             out.figures.visible_corrections += u64::from(is_visible);
         }
-        // A dropped step may leave the state as predicted, and still have lost an attack.
-        if !was_right || record.dropped_steps > 0 {
+        // The state may be as predicted by now, though a step was dropped or began from another.
+        let had_steps = record.from_step < head.next_step;
+        if !was_right || record.dropped_steps > 0 || (was_changed && had_steps) {
             out.events.push_back(GuestEvent::Corrected(record));
         }
     }

@@ -9,9 +9,9 @@ use backswing_shared::internal::interpolation::Stamp;
 
 /// Everyone else in one frame, and the stamp that names them.
 #[derive(Clone)]
-pub(crate) struct Picture<Look> {
-    pub stamp: Stamp,
-    pub view: View<Look>,
+pub struct Picture<Look> {
+    pub(crate) stamp: Stamp,
+    pub(crate) view: View<Look>,
 }
 
 pub(crate) struct Screen<Look> {
@@ -59,7 +59,6 @@ impl<Look: Clone> Screen<Look> {
     }
 
     /// Has the step that is on offer made in an earlier picture, unless a later step already was.
-    #[cfg(not(target_family = "wasm"))]
     pub fn offer_instead(&mut self, picture: Picture<Look>) {
         if self.can_follow(&picture) {
             self.offered = Some(picture);

@@ -1,5 +1,5 @@
-//! The interpolation clock. It reaches the buffer's target by running a little fast or slow, because a
-//! change of speed is hard to see and a jump is not.
+//! The interpolation clock. It reaches the buffer's target by running a little fast or slow,
+//! because a change of speed is hard to see and a jump is not.
 
 use backswing_shared::internal::interpolation::{MAX_EXTRAPOLATION, VIEW_GRAIN};
 use backswing_shared::{HostTime, Span};
@@ -60,7 +60,8 @@ impl InterpolationClock {
         }
     }
 
-    /// The moment to draw now, on the way to lying `target` behind `freshest`. ///
+    /// The moment to draw now, on the way to lying `target` behind `freshest`.
+    ///
     /// It is set back only if it has outrun the host so far that nothing could move. The picture
     /// then [waits for it](super::snapshot_pair::next_stamp).
     pub fn advance(&mut self, now: Span, freshest: HostTime, target: Span) -> HostTime {
@@ -115,7 +116,7 @@ impl InterpolationClock {
 }
 
 /// Rounded down to what a stamp can carry.
-fn in_grains(span: Span) -> Span {
+pub(super) fn in_grains(span: Span) -> Span {
     VIEW_GRAIN * span.as_micros().div_euclid(VIEW_GRAIN.as_micros())
 }
 

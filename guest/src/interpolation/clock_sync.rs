@@ -89,11 +89,8 @@ impl ClockSync {
         self.samples.push_back(sample);
         let is_very_late = transit > self.floor + LEAP;
         let window = if is_very_late { LONGEST_WINDOW } else { WINDOW };
-        while self
-            .samples
-            .pop_front_if(|old| now - old.arrived > window)
-            .is_some()
-        {}
+        let is_too_old = |old: &mut Sample| now - old.arrived > window;
+        while self.samples.pop_front_if(is_too_old).is_some() {}
 
         if let Some(until) = self.outdated_until.take_if(|until| previous >= *until) {
             // The first from then on goes too, since its wait was the host's pause.

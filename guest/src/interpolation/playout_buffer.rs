@@ -107,7 +107,8 @@ impl PlayoutBuffer {
     fn adaptive(&self) -> Span {
         let samples = self.sync.samples();
         let mut needs: Vec<_> = samples.map(|sample| self.sync.need(sample)).collect();
-        // Rounded down, so that among few samples, as after a long outage, the worst alone doesn't decide.
+        // Rounded down, so that among few samples, as after a long outage,
+        // the worst alone doesn't decide.
         let rank = (needs.len() - 1) * ADAPTIVE_PERCENTILE / 100;
         let (_, &mut needed, _) = needs.select_nth_unstable(rank);
         (needed + ADAPTIVE_MARGIN).clamp(ADAPTIVE_SHORTEST, LONGEST)

@@ -3,9 +3,11 @@
 //! All that is decided here goes into a [`Stamp`]. The positions follow from the stamp alone.
 
 use backswing_shared::internal::interpolation::{
-    MAX_PAIR_TICKS, MAX_SMOOTHED_OVERRUN, MAX_SMOOTHINGS, Pair, Smoothing, Stamp, VIEW_GRAIN,
+    MAX_PAIR_TICKS, MAX_SMOOTHED_OVERRUN, MAX_SMOOTHINGS, Pair, Smoothing, Stamp,
 };
 use backswing_shared::{HostTime, Span, Tick};
+
+use super::clock::in_grains;
 
 /// The view waits this far past the newest snapshot, where the picture is frozen anyway. The host
 /// may be asleep with its clock stopped, and a view that had run on could never come back.
@@ -74,7 +76,7 @@ pub fn next_stamp(last: Option<&Stamp>, time: HostTime, held: &[Tick], may_smoot
 
 fn furthest_view(newest: Tick) -> HostTime {
     let furthest = (newest.time() + FURTHEST_OVERRUN).since_start();
-    HostTime::START + VIEW_GRAIN * (furthest.as_micros() / VIEW_GRAIN.as_micros())
+    HostTime::START + in_grains(furthest)
 }
 
 /// The snapshots on either side of `view`, or the last two if it is past them all.

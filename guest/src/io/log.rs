@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::GuestEvent;
 
-/// Writes the files of `guests/NAME/`. The writing is done on other threads, so no call but
+/// Writes the files of `guests/NAME/`. The writing is done on another thread, so no call but
 /// [`finish`](Self::finish) waits for the disk.
 pub struct GuestLog {
     folder: PathBuf,
@@ -22,7 +22,8 @@ pub struct GuestLog {
 }
 
 impl GuestLog {
-    /// Makes the files for the guest `name` in a run's folder. It refuses to replace an earlier run's.
+    /// Makes the files for the guest `name` in a run's folder.
+    /// It refuses to replace an earlier run's.
     pub fn create(run: impl AsRef<Path>, name: &str) -> Result<Self, LogError> {
         Self::create_with(run.as_ref(), name, WhenFull::Drop)
     }
@@ -46,7 +47,8 @@ impl GuestLog {
         run.as_ref().join("guests").join(folder_name(name))
     }
 
-    /// Whether to write `frames.jsonl` too. The guest needs [`record_frames`](crate::GuestOptions::record_frames).
+    /// Whether to write `frames.jsonl` too. The guest needs
+    /// [`record_frames`](crate::GuestOptions::record_frames).
     pub fn frames(self, frames: bool) -> Result<Self, LogError> {
         let create = || LineWriter::create(self.folder.join(file_names::FRAMES), self.when_full);
         let frames = frames.then(create).transpose()?;

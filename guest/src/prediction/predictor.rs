@@ -32,11 +32,11 @@ pub(crate) struct Rules<'a, G: Game> {
 /// What a guest saw come of one step.
 #[derive(Default)]
 pub(crate) struct Outcome {
-    pub attacks: Vec<Foreseen>,
-    pub threats: Vec<Foreseen>,
+    pub attacks: Vec<PredictedDecision>,
+    pub threats: Vec<PredictedDecision>,
 }
 
-pub(crate) struct Foreseen {
+pub(crate) struct PredictedDecision {
     pub decision: Decision,
     /// Whether it took its target out of the picture.
     pub removes_target: bool,
@@ -110,7 +110,8 @@ impl<G: Game> Predictor<G> {
         outcome
     }
 
-    /// The snapshot of `tick`, which need not be the newest, takes account of the steps before `next`.
+    /// The snapshot of `tick`, which need not be the newest,
+    /// takes account of the steps before `next`.
     pub fn handle_snapshot(&mut self, tick: Tick, next: Step) {
         self.hits.handle_snapshot(tick, next);
     }
@@ -143,7 +144,8 @@ impl<G: Game> Predictor<G> {
         let mut player = self.predicted().clone();
         let mut view = view_on_floor(view, G::show(rules.id, &player).floor);
         let mut outcome = Outcome::default();
-        // In a pause, or with no level, the step is still sent, and does nothing on the host either.
+        // In a pause, or with no level, the step is still sent,
+        // and does nothing on the host either.
         if let Some(level) = rules.levels.of_view(&view) {
             view = self.with_hits(level, view);
             let play = StepPlay::<G> {
@@ -155,10 +157,12 @@ impl<G: Game> Predictor<G> {
                 judged_in: &view,
                 moves_owned: self.owned_until.is_none_or(|until| until < view.time()),
             };
-            match (view.is_paused(), is_judged) {
-                (true, _) => {}
-                (false, true) => outcome = self.judge(rules, &play, &mut player),
-                (false, false) => _ = play.advance(&mut player),
+            if !view.is_paused() {
+                if is_judged {
+                    outcome = self.judge(rules, &play, &mut player);
+                } else {
+                    play.advance(&mut player);
+                }
             }
         }
         self.unconfirmed.push_back(Predicted {
@@ -187,7 +191,7 @@ impl<G: Game> Predictor<G> {
             let is_foreseeable = !decision.target.is_some_and(rules.waits_for);
             let removes_target =
                 is_foreseeable && self.react(rules, play, &decision, false, player);
-            outcome.attacks.push(Foreseen {
+            outcome.attacks.push(PredictedDecision {
                 decision,
                 removes_target,
             });
@@ -195,7 +199,7 @@ impl<G: Game> Predictor<G> {
         for decision in threats {
             let removes_target =
                 rules.threats_are_as_seen && self.react(rules, play, &decision, true, player);
-            outcome.threats.push(Foreseen {
+            outcome.threats.push(PredictedDecision {
                 decision,
                 removes_target,
             });

@@ -1,8 +1,9 @@
 //! Reaching a host: trying all its addresses, again and again, until a handshake succeeds.
 //!
-//! QUIC doubles its wait after each unanswered try: 0.3, 0.6, 1.2, 2.4, 4.8 s. A link that came back
-//! after 5 s would lie idle for 4 more. So each address also gets a fresh handshake every second,
-//! with fresh timers. The one that has got furthest goes on beside it, for a host that is merely far.
+//! QUIC doubles its wait after each unanswered try: 0.3, 0.6, 1.2, 2.4, 4.8 s. A link that came
+//! back after 5 s would lie idle for 4 more. So each address also gets a fresh handshake every
+//! second, with fresh timers. The one that has got furthest goes on beside it,
+//! for a host that is merely far.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -13,8 +14,11 @@ use super::link::{Link, Settings, explain};
 use super::withdrawn::Withdrawn;
 use crate::ConnectionError;
 
-/// Each further address is tried this much later, unless an earlier one has answered (RFC 8305).
-const STAGGER: Duration = Duration::from_millis(250);
+/// Each further address of a name is tried this much later,
+/// unless an earlier one has answered (RFC 8305).
+pub(super) const STAGGER: Duration = Duration::from_millis(250);
+/// An invite's own are in no order, and most lead nowhere.
+pub(super) const INVITE_STAGGER: Duration = Duration::from_millis(15);
 const FRESH_TRY_EVERY: Duration = Duration::from_secs(1);
 /// Once the wrong host has answered at one address, the others get this long.
 const SECOND_OPINION: Duration = Duration::from_secs(1);
@@ -24,6 +28,8 @@ pub(super) struct Dialler {
     tried: Vec<SocketAddr>,
     /// The addresses that may yet be the host's.
     candidates: Vec<Candidate>,
+    /// The one of them that leads through a TURN server.
+    relay: Option<SocketAddr>,
     is_answered: bool,
     refusal: Option<ConnectionError>,
     give_up_at: Duration,
@@ -37,19 +43,53 @@ struct Candidate {
 }
 
 impl Dialler {
-    pub fn new(now: Duration, settings: Settings, addresses: Vec<SocketAddr>) -> Self {
+    pub fn new(
+        now: Duration,
+        settings: Settings,
+        addresses: Vec<SocketAddr>,
+        stagger: Duration,
+    ) -> Self {
         let candidate = |(place, &address)| Candidate {
             address,
-            next_try: now + STAGGER * place,
+            next_try: now + stagger * place,
             tries: Vec::new(),
         };
         Self {
             settings,
             candidates: (0..).zip(&addresses).map(candidate).collect(),
             tried: addresses,
+            relay: None,
             is_answered: false,
             refusal: None,
             give_up_at: now + IDLE_TIMEOUT,
+        }
+    }
+
+    /// Adds an address that can't be tried until [`start_relay`](Self::start_relay).
+    #[cfg(feature = "turn")]
+    pub fn expect_relay(&mut self, address: SocketAddr) {
+        self.relay = Some(address);
+        self.candidates.push(Candidate {
+            address,
+            next_try: Duration::MAX,
+            tries: Vec::new(),
+        });
+    }
+
+    #[cfg(feature = "turn")]
+    pub fn start_relay(&mut self, now: Duration) {
+        for candidate in &mut self.candidates {
+            if candidate.next_try == Duration::MAX {
+                candidate.next_try = now;
+            }
+        }
+    }
+
+    /// Unless somebody has answered.
+    #[cfg(feature = "turn")]
+    pub fn give_up_by(&mut self, time: Duration) {
+        if !self.is_answered {
+            self.give_up_at = self.give_up_at.min(time);
         }
     }
 
@@ -109,8 +149,15 @@ impl Dialler {
             let Some(refusal) = candidate.refusal() else {
                 return true;
             };
-            self.refusal = Some(refusal);
-            self.give_up_at = self.give_up_at.min(now + SECOND_OPINION);
+            // Far from the host, its private addresses may be anybody's.
+            let is_stranger = matches!(refusal, ConnectionError::WrongFingerprint)
+                && self.relay.is_some_and(|relay| relay != candidate.address);
+            if is_stranger {
+                self.is_answered = false;
+            } else {
+                self.refusal = Some(refusal);
+                self.give_up_at = self.give_up_at.min(now + SECOND_OPINION);
+            }
             withdrawn.add(now, candidate.tries.drain(..));
             false
         });

@@ -83,3 +83,10 @@ pub(super) fn explain(loss: &quic::ConnectionError) -> ConnectionError {
         None => ConnectionError::Lost(plain_text(&loss.to_string())),
     }
 }
+
+// Nothing here needs this, but it was released.
+impl From<quic::ConnectionError> for ConnectionError {
+    fn from(loss: quic::ConnectionError) -> Self {
+        explain(&loss)
+    }
+}

@@ -2,6 +2,8 @@
 
 mod dial;
 mod link;
+#[cfg(feature = "turn")]
+mod relay;
 mod withdrawn;
 
 use std::io;
@@ -17,7 +19,7 @@ use backswing_shared::internal::wire::Malformed;
 use backswing_shared::{Channel, Goodbye, Invite};
 use bytes::Bytes;
 
-use self::dial::Dialler;
+use self::dial::{Dialler, INVITE_STAGGER, STAGGER};
 use self::link::{Link, Settings, explain};
 use self::withdrawn::Withdrawn;
 use crate::session::{Transport, TransportEvent, TransportStats};
@@ -37,6 +39,9 @@ pub struct QuicClient {
     news: Option<TransportEvent>,
     withdrawn: Withdrawn,
     last_run: Duration,
+    /// Of the latest attempt, if the invite has a relay.
+    #[cfg(feature = "turn")]
+    tunnel: Option<crate::turn::Tunnel>,
 }
 
 enum State {
@@ -60,6 +65,8 @@ impl QuicClient {
             news: None,
             withdrawn: Withdrawn::default(),
             last_run: Duration::ZERO,
+            #[cfg(feature = "turn")]
+            tunnel: None,
         })
     }
 
@@ -72,7 +79,7 @@ impl QuicClient {
     pub fn dial(&mut self, now: Duration, addresses: Result<Vec<SocketAddr>, ConnectionError>) {
         match addresses {
             Ok(addresses) => {
-                let dialler = Dialler::new(now, self.settings.clone(), addresses);
+                let dialler = Dialler::new(now, self.settings.clone(), addresses, self.stagger());
                 self.state = State::Dialling(Box::new(dialler));
                 self.handle_timeout(now);
             }
@@ -93,6 +100,18 @@ impl QuicClient {
         if let State::Open(link) = &mut self.state {
             link.connection.handle_rebind();
         }
+        #[cfg(feature = "turn")]
+        if let Some(tunnel) = &mut self.tunnel {
+            tunnel.handle_rebind(self.last_run);
+        }
+    }
+
+    /// Gives back what it has of a TURN server. Send what QUIC still has to say first.
+    pub fn release_relay(&mut self) {
+        #[cfg(feature = "turn")]
+        if let Some(tunnel) = &mut self.tunnel {
+            tunnel.close(self.last_run);
+        }
     }
 
     /// Takes a packet.
@@ -102,6 +121,10 @@ impl QuicClient {
         if now > self.last_run + IDLE_TIMEOUT {
             self.handle_timeout(now);
         }
+        #[cfg(feature = "turn")]
+        let Some(packet) = self.out_of_tunnel(now, packet) else {
+            return;
+        };
         self.withdrawn.handle_packet(now, &packet);
         match &mut self.state {
             State::Idle | State::NeedsAddresses => {}
@@ -115,16 +138,23 @@ impl QuicClient {
 
     /// When [`handle_timeout`](Self::handle_timeout) next has something to do.
     pub fn poll_timeout(&mut self) -> Option<Duration> {
-        match &mut self.state {
+        let due = match &mut self.state {
             State::Idle | State::NeedsAddresses => None,
             State::Dialling(dialler) => Some(dialler.poll_timeout()),
             State::Open(link) | State::Ended(link) => link.connection.poll_timeout(),
+        };
+        #[cfg(feature = "turn")]
+        if let Some(tunnel) = &self.tunnel {
+            return due.into_iter().chain(tunnel.poll_timeout()).min();
         }
+        due
     }
 
     /// Does whatever is due.
     pub fn handle_timeout(&mut self, now: Duration) {
         self.last_run = now;
+        #[cfg(feature = "turn")]
+        self.run_tunnel(now);
         match &mut self.state {
             State::Idle | State::NeedsAddresses => {}
             State::Dialling(dialler) => {
@@ -144,6 +174,19 @@ impl QuicClient {
         max_packets: usize,
         buffer: &mut Vec<u8>,
     ) -> Option<Transmit> {
+        #[cfg(feature = "turn")]
+        if self.tunnel.is_some() {
+            return self.poll_transmit_with_tunnel(now, max_packets, buffer);
+        }
+        self.poll_quic_transmit(now, max_packets, buffer)
+    }
+
+    fn poll_quic_transmit(
+        &mut self,
+        now: Duration,
+        max_packets: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Option<Transmit> {
         let mut next = |link: &mut Link| link.connection.poll_transmit(now, max_packets, buffer);
         let transmit = match &mut self.state {
             State::Idle | State::NeedsAddresses => None,
@@ -151,6 +194,13 @@ impl QuicClient {
             State::Open(link) | State::Ended(link) => next(link),
         };
         transmit.or_else(|| self.withdrawn.links().find_map(next))
+    }
+
+    fn stagger(&self) -> Duration {
+        match self.invite.addresses().nth(1) {
+            Some(_) => INVITE_STAGGER,
+            None => STAGGER,
+        }
     }
 
     fn link(&self) -> Option<&Link> {
@@ -167,6 +217,8 @@ impl QuicClient {
         let Some(outcome) = dialler.poll_outcome(now, &mut self.withdrawn) else {
             return;
         };
+        #[cfg(feature = "turn")]
+        let outcome = outcome.map_err(|error| self.blame_tunnel(error));
         self.end(now);
         match outcome {
             Ok(mut link) => {
@@ -177,6 +229,8 @@ impl QuicClient {
             }
             Err(error) => self.news = Some(TransportEvent::Failed(error)),
         }
+        #[cfg(feature = "turn")]
+        self.settle_tunnel(now);
     }
 
     /// No more messages come or go.
@@ -192,6 +246,7 @@ impl QuicClient {
 impl Transport for QuicClient {
     fn connect(&mut self, now: Duration) {
         self.end(now);
+        self.release_relay();
         self.state = State::NeedsAddresses;
         self.news = None;
     }
@@ -223,7 +278,7 @@ impl Transport for QuicClient {
 
     fn flush(&mut self, now: Duration) {
         if let State::Open(link) = &mut self.state
-            && let Err(Malformed(what)) = link.connection.flush(now)
+            && let Err(Malformed(what)) = link.connection.flush()
         {
             self.end(now);
             self.news = Some(TransportEvent::Failed(ProtocolError(what).into()));
@@ -246,6 +301,11 @@ impl Transport for QuicClient {
 
     fn is_closed(&self) -> bool {
         self.link().is_none_or(|link| link.connection.is_drained())
+    }
+
+    #[cfg(feature = "turn")]
+    fn way(&self) -> crate::Way {
+        self.tunnel_way().unwrap_or_default()
     }
 
     fn stats(&self) -> TransportStats {

@@ -7,14 +7,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use backswing_shared::Goodbye;
-use backswing_shared::internal::quic::{IDLE_TIMEOUT, Packet};
+use backswing_shared::internal::quic::{IDLE_TIMEOUT, Packet, is_handshake};
 
 use super::link::Link;
+use crate::outbox::push_bounded;
 
 const MAX_KEPT: usize = 16;
-
-/// The first bit of a handshake's packets (RFC 9000 §17.2).
-const LONG_HEADER: u8 = 0x80;
 
 /// Each with the time at which to forget it, the oldest first.
 #[derive(Default)]
@@ -24,19 +22,12 @@ impl Withdrawn {
     pub fn add(&mut self, now: Duration, links: impl IntoIterator<Item = Link>) {
         for mut link in links {
             link.connection.close(now, Goodbye::Left);
-            if self.0.len() == MAX_KEPT {
-                self.0.pop_front();
-            }
-            self.0.push_back((now + IDLE_TIMEOUT, link));
+            push_bounded(&mut self.0, (now + IDLE_TIMEOUT, link), MAX_KEPT);
         }
     }
 
     pub fn handle_packet(&mut self, now: Duration, packet: &Packet) {
-        if packet
-            .bytes
-            .first()
-            .is_some_and(|first| first & LONG_HEADER != 0)
-        {
+        if is_handshake(&packet.bytes) {
             for link in self.links() {
                 link.handle_packet(now, packet.clone());
             }

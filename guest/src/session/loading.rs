@@ -87,11 +87,10 @@ impl Loading {
 
     /// What we were waiting for.
     pub fn cause_of_stall(&self) -> String {
-        let stopped =
-            |what: &str,
-             JoinProgress {
-                 received, total, ..
-             }| { format!("{what} stopped arriving at {received} of {total} bytes") };
+        let stopped = |what: &str, progress: JoinProgress| {
+            let (received, total) = (progress.received, progress.total);
+            format!("{what} stopped arriving at {received} of {total} bytes")
+        };
         match self.reached {
             Reached::Welcome {
                 level: Some(progress),

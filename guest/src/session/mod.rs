@@ -55,7 +55,8 @@ enum Phase {
 }
 
 struct Outage {
-    cause: String,
+    /// What to say if it doesn't end.
+    cause: ConnectionError,
     give_up_at: Duration,
 }
 
@@ -198,6 +199,7 @@ impl<T: Transport> Session<T> {
     ) -> Result<(), ConnectionError> {
         match event {
             TransportEvent::Connected => {
+                guest.options.max_datagram = self.transport.max_datagram();
                 guest.handle_connect();
                 self.phase = Phase::Loading(Loading::new(now));
             }
@@ -232,6 +234,7 @@ impl<T: Transport> Session<T> {
             self.phase = Phase::Playing;
             self.joined_at.get_or_insert(now);
             self.counted = self.transport.stats();
+            self.traffic.way = self.transport.way();
             self.traffic.reconnecting = false;
             if self.outage.take().is_some() {
                 tracing::info!("{} is back", guest.name());
@@ -273,11 +276,20 @@ impl<T: Transport> Session<T> {
             // We are going anyway, so a failure now costs only the last verdicts.
             (Phase::Leaving { .. }, _) => self.end(now, guest, Ok(Goodbye::Left)),
             (Phase::Playing, ConnectionError::Lost(cause)) => self.reconnect(now, guest, cause),
+            (Phase::Playing, ConnectionError::Refused(Goodbye::Restarting)) => {
+                self.reconnect(now, guest, "the host stopped, to restart".to_owned());
+            }
             (
                 Phase::Playing,
                 ConnectionError::Refused(reason @ (Goodbye::MatchOver | Goodbye::HostStopped)),
             ) => self.end(now, guest, Ok(reason)),
             (_, error) if self.outage.is_some() && error.may_pass() => {
+                // Unlike silence, this may be something that only the player can mend.
+                #[cfg(feature = "turn")]
+                if let (ConnectionError::Turn(_), Some(outage)) = (&error, &mut self.outage) {
+                    tracing::warn!("{} is still trying: {error}", guest.name());
+                    outage.cause = error;
+                }
                 guest.handle_disconnect();
                 self.phase = Phase::WaitingToRetry {
                     until: now + RETRY_AFTER,
@@ -295,7 +307,7 @@ impl<T: Transport> Session<T> {
         guest.handle_disconnect();
         self.traffic.reconnecting = true;
         self.outage = Some(Outage {
-            cause,
+            cause: ConnectionError::Lost(cause),
             give_up_at: now.saturating_add(guest.options.reconnect_for),
         });
         self.connect(now);
@@ -309,7 +321,7 @@ impl<T: Transport> Session<T> {
     /// Stops trying to join, or to come back.
     fn give_up<G: Game>(&mut self, now: Duration, guest: &mut Guest<G>) {
         let ending = match self.outage.take() {
-            Some(outage) => Err(ConnectionError::Lost(outage.cause)),
+            Some(outage) => Err(outage.cause),
             None => Ok(Goodbye::Left),
         };
         self.end(now, guest, ending);
@@ -343,6 +355,7 @@ impl<T: Transport> Session<T> {
         self.traffic.elapsed = now - self.joined_at.unwrap_or(now);
         self.traffic.round_trip = stats.round_trip;
         self.traffic.fastest_round_trip = stats.fastest_round_trip;
+        self.traffic.way = self.transport.way();
         self.counted = stats;
     }
 }
@@ -359,6 +372,7 @@ pub fn summary<G: Game>(guest: &Guest<G>, traffic: Traffic, link: String) -> Sum
     Summary {
         name: guest.name().to_owned(),
         link,
+        way: traffic.way,
         figures: guest.figures().clone(),
         up_bytes_per_s: rate(traffic.up_bytes),
         down_bytes_per_s: rate(traffic.down_bytes),

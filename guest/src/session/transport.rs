@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use backswing_shared::internal::rate_control::{Budget, Demand};
+use backswing_shared::internal::wire::MAX_DATAGRAM;
 use backswing_shared::{Channel, Goodbye};
 use bytes::Bytes;
 
@@ -10,12 +11,18 @@ use super::ConnectionError;
 
 /// One connection to the host at a time. No call waits.
 pub trait Transport {
-    /// Starts a new connection. It drops the last one in silence, so that the host keeps our player.
+    /// Starts a new connection. It drops the last one in silence,
+    /// so that the host keeps our player.
     /// [`Connected`](TransportEvent::Connected) or [`Failed`](TransportEvent::Failed) must follow.
     fn connect(&mut self, now: Duration);
 
     /// The next thing that happened.
     fn poll_event(&mut self) -> Option<TransportEvent>;
+
+    /// The most that a datagram of this connection holds.
+    fn max_datagram(&self) -> usize {
+        MAX_DATAGRAM
+    }
 
     /// Queues a message for the next [`flush`](Self::flush).
     fn send(&mut self, channel: Channel, bytes: Bytes);
@@ -34,6 +41,11 @@ pub trait Transport {
 
     /// How this connection stands.
     fn stats(&self) -> TransportStats;
+
+    /// Which way its packets go.
+    fn way(&self) -> crate::Way {
+        crate::Way::Direct
+    }
 }
 
 /// Something that happened to a connection.

@@ -26,6 +26,14 @@ impl<G: Game> Host<G> {
         self.last_peer
     }
 
+    /// For a connection whose datagrams hold less than QUIC's.
+    #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
+    pub(crate) fn set_max_datagram(&mut self, peer: Peer, bytes: usize) {
+        if let Some(queue) = self.out.queues.get_mut(&peer) {
+            queue.max_datagram = bytes;
+        }
+    }
+
     /// Takes one whole message. A guest that sends nonsense, or too much, is thrown out.
     pub fn handle_message(&mut self, now: Duration, peer: Peer, channel: Channel, bytes: &[u8]) {
         if let Err(Malformed(what)) = self.take_message(now.into(), peer, channel, bytes) {
@@ -47,6 +55,7 @@ impl<G: Game> Host<G> {
         };
         self.out.notice(now.into(), Some(&session.name), what);
         if reason.is_none() {
+            self.out.metrics.lost_connections += 1;
             self.sessions.keep(now.into(), session, player);
         }
     }
@@ -153,6 +162,7 @@ impl<G: Game> Host<G> {
     }
 
     pub(super) fn notice_refusal(&mut self, now: HostTime, name: Option<&str>, cause: String) {
+        self.out.metrics.refusals += 1;
         if name.is_some() || self.refusal_notices.spend(now, 1) {
             self.out.notice(now, name, Happening::Refused { cause });
         }

@@ -47,7 +47,11 @@ impl<G: Game> Host<G> {
             None => self.sessions.reclaim(now, &hello.token),
         };
         let is_back = returning.is_some();
-        let (session, player) = match returning.map_or_else(|| self.admit(&hello), Ok) {
+        let admitted = match returning {
+            Some(returning) => Ok(returning),
+            None => self.admit(&hello),
+        };
+        let (session, player) = match admitted {
             Ok(admitted) => admitted,
             Err(reason) => return self.turn_away(now, peer, &reason),
         };
@@ -65,6 +69,7 @@ impl<G: Game> Host<G> {
         let what = if is_back {
             Happening::Rejoined { player: id }
         } else {
+            self.out.metrics.joins += 1;
             Happening::Joined { player: id }
         };
         self.out.notice(now, Some(&name), what);
@@ -77,25 +82,21 @@ impl<G: Game> Host<G> {
         };
         self.out.tell([peer], &ToGuest::<G>::Welcome(welcome));
         for other in self.slots.values() {
-            self.out.tell(
-                [peer],
-                &ToGuest::<G>::Roster(other.id(), Some(other.session.name.clone())),
-            );
+            let entry = ToGuest::<G>::Roster(other.id(), Some(other.session.name.clone()));
+            self.out.tell([peer], &entry);
         }
         self.pending.remove(&peer);
         let levels = GuestLevels::new(&shown, level, self.world.tick());
         self.world.set_held_levels(id, levels.held());
-        self.slots.insert(
-            peer,
-            ClientSlot::new(
-                session,
-                &player,
-                levels,
-                hello.first_step,
-                &self.options,
-                now,
-            ),
+        let slot = ClientSlot::new(
+            session,
+            &player,
+            levels,
+            hello.first_step,
+            &self.options,
+            now,
         );
+        self.slots.insert(peer, slot);
         self.world.insert_player(id, player);
         if is_back {
             self.game.rejoin(&mut self.world, id);

@@ -19,7 +19,8 @@ use crate::HostOptions;
 use crate::client_slot::ClientSlot;
 use crate::events::{HostEvent, Peer, Transmit};
 use crate::lag_compensation::history::History;
-use crate::lag_compensation::late_target::Held;
+use crate::lag_compensation::late_target::HeldAttack;
+use crate::metrics::Metrics;
 use crate::outbox::Outbox;
 use crate::sessions::Sessions;
 
@@ -47,10 +48,11 @@ pub struct Host<G: Game> {
     /// Connections that have yet to say hello, and since when.
     pending: BTreeMap<Peer, HostTime>,
     slots: BTreeMap<Peer, ClientSlot<G>>,
-    /// Connections whose players have left, and since when. They stay open for the farewell to arrive.
+    /// Connections whose players have left, and since when.
+    /// They stay open for the farewell to arrive.
     departed: BTreeMap<Peer, (HostTime, Goodbye)>,
     last_peer: Peer,
-    held: Vec<Held<G>>,
+    held: Vec<HeldAttack<G>>,
     too_large: bool,
     /// Nobody can join a level that can't be sent.
     pub(crate) level_size: Result<(), TooLarge>,
@@ -62,16 +64,19 @@ pub struct Host<G: Game> {
 }
 
 impl<G: Game> Host<G> {
-    /// A host with no guests, at time zero.
-    pub fn new(game: G, options: HostOptions) -> Self {
+    /// A host with no guests, at time zero. The game is asked for its [level](Game::level), and to
+    /// [set up](Game::set_up) its world.
+    pub fn new(mut game: G, options: HostOptions) -> Self {
         let level = game.level();
         let level_size = check_size("the level", pack(&level).len(), MAX_LEVEL_BYTES);
         let mut out = Outbox::new(&options);
         if let Err(error) = level_size {
             out.events.push_back(HostEvent::NotSent(error.into()));
         }
+        let mut world = World::new(level);
+        game.set_up(&mut world);
         Self {
-            world: World::new(level),
+            world,
             level_size,
             first_level: None,
             game,
@@ -135,6 +140,20 @@ impl<G: Game> Host<G> {
         self.slots
             .values()
             .map(|slot| (slot.id(), slot.session.name.as_str()))
+    }
+
+    /// What it has done so far, for an operator to watch.
+    pub fn metrics(&self) -> Metrics {
+        let mut metrics = self.out.metrics.clone();
+        metrics.guests = self.slots.len();
+        metrics.absent_guests = self.sessions.kept_at(self.tick().time());
+        metrics
+    }
+
+    /// For a driver to count what only it knows.
+    #[cfg(any(not(target_family = "wasm"), feature = "quic"))]
+    pub(crate) fn metrics_mut(&mut self) -> &mut Metrics {
+        &mut self.out.metrics
     }
 
     fn slot_of(&self, id: Id) -> Option<(Peer, &ClientSlot<G>)> {

@@ -34,8 +34,8 @@ impl<G: Game> Host<G> {
         let pairs = Vec::from_iter(histories.map(|history| history.around(time)));
         let from = pairs.iter().map(|[from, _]| from.tick).max();
         let to = pairs.iter().map(|[_, to]| to.tick).min();
-        let [from, to] =
-            [from.min(to), to].map(|tick| self.seen_by_anyone(tick.unwrap_or(self.tick())));
+        let from = self.seen_by_anyone(from.min(to).unwrap_or(self.tick()));
+        let to = self.seen_by_anyone(to.unwrap_or(self.tick()));
         view_between(None, time, from, to)
     }
 

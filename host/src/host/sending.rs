@@ -13,7 +13,8 @@ use crate::snapshots::delta_cache::{self, DeltaCache};
 use crate::snapshots::interest::Coded;
 
 impl<G: Game> Host<G> {
-    /// Takes each connection's budget from a transport that measures its paths. Call it before each tick.
+    /// Takes each connection's budget from a transport that measures its paths.
+    /// Call it before each tick.
     #[cfg_attr(
         all(target_family = "wasm", not(feature = "quic")),
         expect(dead_code, reason = "only `quic/` calls it")
@@ -79,6 +80,7 @@ impl<G: Game> Host<G> {
             if !slot.snapshots.is_due(now, tick, queue) {
                 continue;
             }
+            slot.changes.check(tick, player);
             let baselines = slot.snapshots.baselines(tick);
             let entities = match &slot.interest {
                 Some(interest) => &delta_cache::encode(&interest.history, baselines),

@@ -125,7 +125,8 @@ impl<G: Game> Host<G> {
         }
         let id = record.player;
         let attacker = self.world.player(id).map(|player| G::show(id, player));
-        // A ruling says where its attack came from, and doesn't say which of the own things made it.
+        // A ruling says where its attack came from,
+        // and doesn't say which of the own things made it.
         let sees_source = |slot: &ClientSlot<G>| {
             let mut owned = self.history.shown.iter().filter(|it| it.owner == Some(id));
             slot.sees(id)
@@ -141,20 +142,20 @@ impl<G: Game> Host<G> {
                     .add::<G>(&level, record.step, &view, &record.decision);
             }
             let is_target = record.decision.target == Some(slot.id());
-            if is_own || is_target && sees_source(slot) {
+            if is_own || (is_target && sees_source(slot)) {
                 concerned.push(peer);
             } else if is_target {
                 record.hidden_from_target = true;
             }
         }
-        if record
-            .decision
-            .hit()
-            .is_some_and(|target| self.game.is_gone(&self.world, target))
+        if let Some(target) = record.decision.hit()
+            && self.game.is_gone(&self.world, target)
         {
             record.decision.verdict = Verdict::Gone;
         }
 
+        let tick = self.world.tick();
+        let is_predicted = input.is_some() && record.ruled != Ruled::Wait;
         if record.decision.verdict != Verdict::Refused
             && let Some(player) = self.world.player_mut(record.player)
         {
@@ -163,7 +164,14 @@ impl<G: Game> Host<G> {
             judged.input = input;
             judged.threat = record.threat;
             judged.moment = record.judged;
-            G::react(&judged, player);
+            match self.slots.values_mut().find(|slot| slot.id() == id) {
+                Some(slot) if is_predicted => {
+                    slot.changes.check(tick, player);
+                    G::react(&judged, player);
+                    slot.changes.expect(player);
+                }
+                _ => G::react(&judged, player),
+            }
             self.game.apply_judged(&mut self.world, &judged);
         }
         let ruling = Ruling::of(&record);
@@ -173,6 +181,7 @@ impl<G: Game> Host<G> {
             ToGuest::Ruling(ruling)
         };
         self.out.tell(concerned, &message);
+        self.out.metrics.count_decision(&record);
         self.out.events.push_back(HostEvent::Decided(record));
     }
 

@@ -22,6 +22,7 @@ impl<G: Game> Host<G> {
         let due = Tick::at(now);
         let late = due.since(self.world.tick());
         if late > MAX_CATCH_UP {
+            self.out.metrics.skipped_ticks += u64::from(late - 1);
             self.out
                 .notice(now, None, Happening::Paused { ticks: late - 1 });
             self.run_tick(due, now);
@@ -35,6 +36,7 @@ impl<G: Game> Host<G> {
     fn run_tick(&mut self, tick: Tick, now: HostTime) {
         let elapsed = tick.since(self.world.tick());
         self.world.set_tick(tick);
+        self.out.metrics.ticks += 1;
         if !self.world.is_paused() {
             self.game.tick(&mut self.world);
         }

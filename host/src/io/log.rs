@@ -7,7 +7,7 @@ use backswing_shared::{FrameRecord, Game, GameValue, HitRecord, HostTime, LogErr
 
 use crate::{Happening, Host, HostEvent, Notice};
 
-/// Writes `hits.jsonl` and `events.jsonl`. The writing is done on other threads, so no call
+/// Writes `hits.jsonl` and `events.jsonl`. The writing is done on another thread, so no call
 /// but [`finish`](Self::finish) waits for the disk.
 pub struct HostLog {
     folder: PathBuf,
@@ -41,7 +41,8 @@ impl HostLog {
         })
     }
 
-    /// Whether to write `frames.jsonl` too: the host's own picture at each [`record_tick`](Self::record_tick).
+    /// Whether to write `frames.jsonl` too: the host's own picture at each
+    /// [`record_tick`](Self::record_tick).
     pub fn frames(self, frames: bool) -> Result<Self, LogError> {
         let create = || LineWriter::create(self.folder.join(file_names::FRAMES), self.when_full);
         let frames = frames.then(create).transpose()?;

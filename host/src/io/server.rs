@@ -7,17 +7,24 @@ use std::pin::pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use backswing_shared::internal::io::{Clock, Port};
+use backswing_shared::internal::io::{Clock, Port, date};
 use backswing_shared::internal::quic::{Packet, QuicSetup};
 use backswing_shared::{Game, Goodbye, Identity, Socket};
 
 use crate::Host;
 use crate::quic::{Part, QuicServer};
+use crate::transport::TransportServer;
 
 /// After this many batches, or after delaying a tick this long, reading gives way even if more
 /// packets are waiting. A stranger's handshakes cost far more than a guest's packets.
 const MAX_BATCHES: usize = 64;
 const MAX_OVERTIME: Duration = Duration::from_millis(2);
+
+/// Waking costs more than reading a packet. So with this many guests, a server that has its thread
+/// to itself lets packets gather for this long, as a network card does. Their times of arrival are
+/// then that much less exact.
+const CROWD: usize = 24;
+const GATHER_FOR: Duration = Duration::from_millis(2);
 
 /// A [`Host`] that guests can reach over QUIC.
 ///
@@ -56,8 +63,8 @@ pub struct Server<G: Game> {
 impl<G: Game> Server<G> {
     /// Starts listening. Only a guest with one of `identity`'s invites can join.
     ///
-    /// A host that has run before goes on from its last tick, and keeps its players for their guests
-    /// to come back to.
+    /// A host that has run before goes on from its last tick, and keeps its players for their
+    /// guests to come back to.
     pub fn new(mut host: Host<G>, socket: Socket, identity: &Identity) -> io::Result<Self> {
         let present = host.tick().time().since_start().to_duration();
         host.lose_connections(present);
@@ -66,8 +73,33 @@ impl<G: Game> Server<G> {
             port: Port::new(socket),
             clock: Clock::start_from(present),
             arrived: Vec::new(),
+            owns_thread: false,
+            #[cfg(feature = "turn")]
+            turn: None,
         };
         Ok(Self { host, driver })
+    }
+
+    pub(super) fn add_transport(&mut self, transport: TransportServer) {
+        self.driver.quic.add_transport(transport);
+    }
+
+    /// Admits browsers too, over WebTransport on the same socket. They need an invite from
+    /// [`Identity::web_invite`].
+    pub fn admit_browsers(&mut self) -> io::Result<()> {
+        self.driver.quic.admit_browsers(date())
+    }
+
+    /// Also lets guests in through a TURN server. Take the allocation's
+    /// [`handle`](crate::TurnAllocation::handle) first, for the invite.
+    #[cfg(feature = "turn")]
+    pub fn use_turn(&mut self, allocation: crate::TurnAllocation) {
+        self.driver.turn = Some(Box::new(allocation));
+    }
+
+    /// Nothing else runs on its thread, so it may block that.
+    pub(super) fn take_the_thread(&mut self) {
+        self.driver.owns_thread = true;
     }
 
     /// The address that it listens on.
@@ -88,6 +120,11 @@ impl<G: Game> Server<G> {
     /// A tick, for a benchmark that times its parts. `note` is called as each begins.
     #[doc(hidden)]
     pub async fn tick_in_parts(&mut self, mut note: impl FnMut(Part)) {
+        if let Some(web) = self.driver.quic.web_identity()
+            && let Err(error) = web.set_date(date())
+        {
+            tracing::debug!("can't renew the browsers' certificate: {error}");
+        }
         while !self.serve(&mut note).await {}
     }
 
@@ -109,13 +146,15 @@ impl<G: Game> Server<G> {
         let clock = driver.clock;
         let mut due = driver.quic.poll_timeout(host);
         let mut timer = pin!(clock.sleep_until(due));
+        let may_gather = driver.owns_thread && host.guests().count() >= CROWD;
         // Borrowed mutably, because a game need not be `Sync`.
         let (waiting_host, listening) = (&mut *host, &mut *driver);
         poll_fn(move |context| {
             // The timer first: a flood of packets would use up the turn that tokio gives a task.
-            // And the clock too, because tokio looks at its timers only now and then while it is busy.
+            // And the clock too, because tokio looks at its timers only now and then
+            // while it is busy.
             let mut is_time = timer.as_mut().poll(context).is_ready() || clock.now() >= due;
-            listening.poll(context, due);
+            let has_read = listening.poll(context, due);
             let next = listening.quic.poll_timeout(waiting_host);
             if next < due && !is_time {
                 due = next;
@@ -123,14 +162,21 @@ impl<G: Game> Server<G> {
                 is_time = timer.as_mut().poll(context).is_ready();
             }
             if is_time {
-                Poll::Ready(())
-            } else {
-                Poll::Pending
+                return Poll::Ready(());
             }
+            if may_gather && has_read {
+                std::thread::sleep(due.saturating_sub(clock.now()).min(GATHER_FOR));
+            }
+            Poll::Pending
         })
         .await;
-        let has_ticked = driver.quic.handle_timeout_in_parts(clock.now(), host, note);
+        let began = clock.now();
+        let has_ticked = driver.quic.handle_timeout_in_parts(began, host, note);
         driver.send();
+        if has_ticked {
+            let took = clock.now().saturating_sub(began);
+            host.metrics_mut().tick_time.add(took);
+        }
         has_ticked
     }
 }
@@ -141,15 +187,29 @@ struct Driver {
     port: Port,
     clock: Clock,
     arrived: Vec<Packet>,
+    owns_thread: bool,
+    #[cfg(feature = "turn")]
+    turn: Option<Box<crate::TurnAllocation>>,
 }
 
 impl Driver {
-    /// Reads what has arrived, and has `context` woken when there is more to do.
-    fn poll(&mut self, context: &mut Context, due: Duration) {
+    /// Reads what has arrived, and has `context` woken when there is more to do. Says whether there
+    /// was something, and all of it has been read.
+    fn poll(&mut self, context: &mut Context, due: Duration) -> bool {
+        let mut has_read_all = false;
+        #[cfg(feature = "turn")]
+        if let Some(turn) = &mut self.turn
+            && turn.poll(context, self.clock, &mut self.quic)
+        {
+            self.send();
+        }
         let give_way_at = due.max(self.clock.now()) + MAX_OVERTIME;
         for batch in 1..=MAX_BATCHES {
             match self.port.poll_receive(context, &mut self.arrived) {
-                Poll::Pending => break,
+                Poll::Pending => {
+                    has_read_all = batch > 1;
+                    break;
+                }
                 // The next tick tries again. If it lasts, the guests are lost, and that is logged.
                 Poll::Ready(Err(error)) => {
                     tracing::debug!("can't read the host's socket: {error}");
@@ -161,8 +221,7 @@ impl Driver {
             for packet in self.arrived.drain(..) {
                 self.quic.handle_packet(now, packet);
             }
-            self.port
-                .send_all(|most, buffer| self.quic.poll_transmit(now, most, buffer));
+            self.send_at(now);
             if batch == MAX_BATCHES || now > give_way_at {
                 context.waker().wake_by_ref();
                 break;
@@ -171,10 +230,18 @@ impl Driver {
         while self.port.is_full() && self.port.poll_room(context).is_ready() {
             self.send();
         }
+        has_read_all
     }
 
     fn send(&mut self) {
-        let now = self.clock.now();
+        self.send_at(self.clock.now());
+    }
+
+    fn send_at(&mut self, now: Duration) {
+        #[cfg(feature = "turn")]
+        if let Some(turn) = &mut self.turn {
+            return turn.send_all(now, &mut self.quic, &mut self.port);
+        }
         self.port
             .send_all(|most, buffer| self.quic.poll_transmit(now, most, buffer));
     }

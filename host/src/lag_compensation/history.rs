@@ -44,8 +44,8 @@ impl<Look: Clone> History<Look> {
     pub fn push(&mut self, snapshot: Snapshot<Look>) {
         let tick = snapshot.tick;
         self.preview = OnceLock::new();
-        self.past
-            .push_back(std::mem::replace(&mut self.present, Arc::new(snapshot)));
+        let previous = std::mem::replace(&mut self.present, Arc::new(snapshot));
+        self.past.push_back(previous);
         let is_too_old = |old: &mut Arc<Snapshot<Look>>| tick.since(old.tick) > KEPT_TICKS;
         while self.past.pop_front_if(is_too_old).is_some() {}
     }

@@ -45,7 +45,7 @@ impl Trail {
 }
 
 /// An attack on a player, held until that player's steps have caught up with it.
-pub(crate) struct Held<G: Game> {
+pub(crate) struct HeldAttack<G: Game> {
     judgement: Judgement<G>,
     target: Id,
     made_at: HostTime,
@@ -56,7 +56,7 @@ pub(crate) struct Held<G: Game> {
     moves_owned: bool,
 }
 
-impl<G: Game> Held<G> {
+impl<G: Game> HeldAttack<G> {
     /// The player that an attack could wait for.
     pub fn target_of(decision: &Decision, world: &World<G>) -> Option<Id> {
         if matches!(decision.verdict, Verdict::Void | Verdict::Refused) {
@@ -114,7 +114,8 @@ impl<G: Game> Held<G> {
             if let Some(decision) = counterpart(&record.decision, self.judgement.is_lone, &again) {
                 record.decision = decision.clone();
             } else {
-                // The game reports only what it hits, so its own geometry must say by how much it missed.
+                // The game reports only what it hits, so its own geometry must say by how
+                // much it missed.
                 let drawn = self.judgement.view.get(self.target);
                 let drawn = drawn.map_or(truth, |drawn| Transform::of(&drawn));
                 record.decision = record.decision.with_target_moved(drawn, truth);

@@ -11,7 +11,7 @@
 use std::sync::Arc;
 
 use backswing_shared::internal::interpolation::{Stamp, view_of_stamp, view_on_floor};
-use backswing_shared::internal::rules::PendingHits;
+use backswing_shared::internal::rules::{PendingHits, are_alike};
 use backswing_shared::internal::settings::LONGEST_SETTING;
 use backswing_shared::{
     Decision, Floor, Game, HitRecord, HostTime, Id, Ruled, Span, Step, View, World,
@@ -126,7 +126,8 @@ impl<G: Game> Rewind<'_, G> {
         self.is_loading || view.is_paused()
     }
 
-    /// The guest's own picture, if it is believable and within `limit`. Otherwise the host's at that limit.
+    /// The guest's own picture, if it is believable and within `limit`.
+    /// Otherwise the host's at that limit.
     pub fn picture(&self, step: &CheckedStep<G::Input>, limit: Span) -> Picture<G::Look> {
         let oldest = self.now() - limit;
         if let Some(stamp) = step.stamp_since(oldest)
@@ -192,12 +193,8 @@ impl<G: Game> Rewind<'_, G> {
     }
 }
 
-/// Whether two decisions can be of one attack.
-fn are_alike(one: &Decision, other: &Decision) -> bool {
-    one.kind == other.kind && one.data == other.data
-}
-
-/// Whether `decision` is all that its attack came to among a step's `decisions`, unlike part of a cleave.
+/// Whether `decision` is all that its attack came to among a step's `decisions`,
+/// unlike part of a cleave.
 pub(crate) fn is_lone(decision: &Decision, decisions: &[Decision]) -> bool {
     decisions
         .iter()
@@ -215,5 +212,8 @@ pub(crate) fn counterpart<'a>(
 ) -> Option<&'a Decision> {
     let mut alike = other.iter().filter(|it| are_alike(it, decision));
     let on_same_target = alike.clone().find(|it| it.target == decision.target);
-    on_same_target.or(alike.next().filter(|_| is_lone))
+    if on_same_target.is_none() && is_lone {
+        return alike.next();
+    }
+    on_same_target
 }

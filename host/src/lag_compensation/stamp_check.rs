@@ -28,7 +28,8 @@ impl StampCheck {
         self.speed.restart();
     }
 
-    /// Says what the stamp claims that can't be true. A refused stamp isn't held against later ones.
+    /// Says what the stamp claims that can't be true.
+    /// A refused stamp isn't held against later ones.
     pub fn check(
         &mut self,
         stamp: &Stamp,

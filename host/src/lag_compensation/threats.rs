@@ -148,7 +148,8 @@ impl<Look: Clone> Sweep<Look> {
                 let mut judgement = rewind.judgement(step, self.claimed, &picture, decision);
                 judgement.record.threat = true;
                 judgement.record.verdict_now = same.map_or(Verdict::Miss, |now| now.verdict);
-                // A sweep that starts in a picture that the guest never drew isn't the guest's either.
+                // A sweep that starts in a picture that the guest never drew isn't the
+                // guest's either.
                 judgement.record.clamped |= last.ruled == Ruled::Cap;
                 judgements.push(judgement);
             }

@@ -7,7 +7,7 @@ use backswing_shared::{
     Decision, DodgeRule, Game, HostTime, LateTarget, Ruled, Span, Step, StepContext, Verdict,
 };
 
-use super::late_target::{Held, Trail};
+use super::late_target::{HeldAttack, Trail};
 use super::rewind::{CheckedStep, Judgement, Picture, Rewind, counterpart, is_lone};
 use super::threats::Sweep;
 use crate::options::HostOptions;
@@ -26,7 +26,7 @@ pub(crate) struct Timeline<G: Game> {
     last_view: HostTime,
     /// The view to which the host has moved the player's own things, in the absence of steps.
     owned_until: Option<HostTime>,
-    /// The last step that moved in the host's picture, and when.
+    /// The last step that moved in the host's picture, or that the host didn't wait for, and when.
     last_clamped: Option<(Step, HostTime)>,
     /// The player before this tick's steps, for [`DodgeRule::Host`].
     before_tick: Option<G::Player>,
@@ -44,7 +44,7 @@ pub(crate) struct Played<G: Game> {
     /// Its attacks, and then its threats.
     pub judgements: Vec<Judgement<G>>,
     /// The attacks that must wait for their targets.
-    pub held: Vec<Held<G>>,
+    pub held: Vec<HeldAttack<G>>,
     pub settlement: Settlement,
 }
 
@@ -78,9 +78,8 @@ impl<G: Game> Timeline<G> {
         let is_seen = picture.ruled == Ruled::Seen;
         let same_for_movement = is_seen && picture.shown >= rewind.now() - rewind.limits.movement;
         let movement = (!same_for_movement).then(|| rewind.picture(step, rewind.limits.movement));
-        if movement
-            .as_ref()
-            .is_some_and(|movement| movement.ruled != Ruled::Seen)
+        if let Some(movement) = &movement
+            && movement.ruled != Ruled::Seen
         {
             self.last_clamped = Some((step.number, rewind.now()));
         }
@@ -121,11 +120,15 @@ impl<G: Game> Timeline<G> {
             return played;
         };
         for judgement in judge_attacks(rewind, step, &play, &picture, before, attacks) {
-            match Held::target_of(&judgement.record.decision, rewind.world) {
+            match HeldAttack::target_of(&judgement.record.decision, rewind.world) {
                 Some(target) if options.late_target == LateTarget::Wait => {
-                    played
-                        .held
-                        .push(Held::new(judgement, target, &play, before, step.made_at));
+                    played.held.push(HeldAttack::new(
+                        judgement,
+                        target,
+                        &play,
+                        before,
+                        step.made_at,
+                    ));
                 }
                 _ => played.judgements.push(judgement),
             }
@@ -182,6 +185,8 @@ impl<G: Game> Timeline<G> {
             return None;
         }
         self.owned_until = Some(due);
+        // They may now be a step from where the guest has them, and strike before it hears so.
+        self.last_clamped = Some((next, now));
         if decisions.is_empty() {
             return Some(Advanced {
                 player,

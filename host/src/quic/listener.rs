@@ -1,23 +1,25 @@
 //! Every connection on one socket, run on quinn's protocol core with no task of its own.
 //!
-//! A packet is read as it arrives, so its time is exact. Everything else waits for the end of a
-//! tick: QUIC's timers are looked at then, and its packets are sent then. So an acknowledgement
-//! nearly always rides on a snapshot, and each connection's state is fetched from memory seldom.
-//! Only packets that the pacer has held leave between ticks.
+//! A packet's time is noted as it arrives. Everything else waits for the tick: QUIC reads its
+//! packets just before, and looks at its timers and sends just after. So an acknowledgement nearly
+//! always rides on a snapshot, and each connection's state is fetched from memory seldom. Only
+//! handshakes, and packets that the pacer has held, are dealt with between ticks.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backswing_shared::internal::quic::{Connection, Packet, QuicSetup, instant_at};
+use backswing_shared::internal::quic::{
+    Connection, Packet, QuicSetup, WebIdentity, instant_at, is_handshake,
+};
 use backswing_shared::internal::rate_control::{Budget, Demand};
 use backswing_shared::{Channel, Goodbye, Identity};
 use bytes::Bytes;
 use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint, Incoming, Transmit};
 
 use super::inbox::Inbox;
-use super::link::Link;
+use super::link::{Keys, Link};
 
 /// How many connections may be open without having proved the secret.
 const MAX_UNPROVED: usize = 512;
@@ -29,14 +31,20 @@ const CROWDED: usize = 64;
 /// How many answers to strangers may wait for a full socket. More are lost.
 const MAX_ANSWERS: usize = 256;
 
+/// How many packets may wait for the tick.
+const MAX_WAITING: usize = 1024;
+
 pub(super) struct Listener {
     pub inbox: Inbox,
     endpoint: Endpoint,
-    identity: Identity,
+    keys: Keys,
+    setup: QuicSetup,
     links: BTreeMap<ConnectionHandle, Box<Link>>,
     /// How many had not proved the secret at the last tick, and how many have come since.
     unproved: usize,
     is_closed: bool,
+    /// Packets that QUIC has yet to read, and when each arrived.
+    waiting: Vec<(Duration, Packet)>,
     /// Links that may have something to send, in turn.
     queue: VecDeque<ConnectionHandle>,
     /// Links whose packets are waiting for the pacer, and until when.
@@ -51,14 +59,31 @@ impl Listener {
         Ok(Self {
             inbox: Inbox::default(),
             endpoint: Endpoint::new(Arc::new(config), Some(Arc::new(server)), false, None),
-            identity: identity.clone(),
+            keys: Keys {
+                native: identity.clone(),
+                web: None,
+            },
+            setup,
             links: BTreeMap::new(),
             unproved: 0,
             is_closed: false,
+            waiting: Vec::new(),
             queue: VecDeque::new(),
             held: BTreeSet::new(),
             answers: VecDeque::new(),
         })
+    }
+
+    pub fn admit_browsers(&mut self, date: Duration) -> io::Result<()> {
+        let web = Arc::new(WebIdentity::new(&self.keys.native, date).map_err(io::Error::other)?);
+        let config = self.setup.web_config(&self.keys.native, web.clone())?;
+        self.endpoint.set_server_config(Some(Arc::new(config)));
+        self.keys.web = Some(web);
+        Ok(())
+    }
+
+    pub fn web_identity(&self) -> Option<&WebIdentity> {
+        self.keys.web.as_deref()
     }
 
     pub fn is_idle(&self) -> bool {
@@ -76,6 +101,12 @@ impl Listener {
         demand: Demand,
     ) -> Option<Budget> {
         Some(self.links.get_mut(&handle)?.connection.budget(now, demand))
+    }
+
+    #[cfg(feature = "turn")]
+    pub fn admitted(&mut self) -> impl Iterator<Item = &mut Connection> {
+        let links = self.links.values_mut().filter(|link| link.is_admitted());
+        links.map(|link| &mut link.connection)
     }
 
     /// When the pacer next lets a packet go.
@@ -108,6 +139,7 @@ impl Listener {
 
     /// Takes no more connections, and closes each once its guest has every reliable message.
     pub fn part_from_all(&mut self, now: Duration, reason: Goodbye) {
+        self.read_waiting();
         self.is_closed = true;
         for link in self.links.values_mut() {
             link.part(now, reason);
@@ -120,15 +152,21 @@ impl Listener {
         }
     }
 
+    pub fn abort_all(&mut self, now: Duration, reason: Goodbye) {
+        for link in self.links.values_mut() {
+            link.abort(now, reason);
+        }
+    }
+
     /// Runs QUIC's timers, and lets each connection send all that it has to say.
     pub fn end_tick(&mut self, now: Duration) {
         self.unproved = 0;
         self.held.clear();
         self.links.retain(|_, link| {
             link.connection.handle_timeout(now);
-            link.read(now, &self.identity, &mut self.inbox);
+            link.read(now, &self.keys, &mut self.inbox);
             link.write(now, &mut self.inbox);
-            self.unproved += usize::from(link.is_unproved());
+            self.unproved += usize::from(link.is_unproved() || link.is_lingering());
             // Only here does the endpoint free a handle, so none changes hands within a tick.
             link.connection.report_to(&mut self.endpoint);
             link.join_queue(&mut self.queue);
@@ -136,7 +174,28 @@ impl Listener {
         });
     }
 
+    /// While nothing will be sent before the tick, packets wait for it too. A process that has
+    /// slept finds the processor's caches cold, so reading them together costs much less.
     pub fn handle_packet(&mut self, now: Duration, packet: Packet) {
+        let is_at_rest =
+            self.unproved == 0 && !self.is_closed && self.queue.is_empty() && self.held.is_empty();
+        let is_urgent = !is_at_rest || is_handshake(&packet.bytes);
+        self.waiting.push((now, packet));
+        if is_urgent || self.waiting.len() >= MAX_WAITING {
+            self.read_waiting();
+        }
+    }
+
+    /// Gives QUIC the packets that have waited, each with the time at which it arrived.
+    pub fn read_waiting(&mut self) {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        for (arrived_at, packet) in waiting.drain(..) {
+            self.read_packet(arrived_at, packet);
+        }
+        self.waiting = waiting;
+    }
+
+    fn read_packet(&mut self, now: Duration, packet: Packet) {
         let Packet {
             from,
             to,
@@ -153,7 +212,7 @@ impl Listener {
                     return;
                 };
                 link.connection.handle_event(now, event);
-                link.read(now, &self.identity, &mut self.inbox);
+                link.read(now, &self.keys, &mut self.inbox);
                 // A handshake doesn't wait for ticks.
                 if link.is_unproved() {
                     link.join_queue(&mut self.queue);
@@ -206,10 +265,13 @@ impl Listener {
             return Some(self.endpoint.refuse(newcomer, buffer));
         }
         if self.unproved > CROWDED && !newcomer.remote_address_validated() {
-            let retry = self.endpoint.retry(newcomer, buffer);
-            return retry
-                .map_err(|error| self.endpoint.ignore(error.into_incoming()))
-                .ok();
+            return match self.endpoint.retry(newcomer, buffer) {
+                Ok(retry) => Some(retry),
+                Err(error) => {
+                    self.endpoint.ignore(error.into_incoming());
+                    None
+                }
+            };
         }
         if self.unproved >= MAX_UNPROVED {
             // It will try again by itself.

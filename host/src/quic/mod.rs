@@ -1,5 +1,6 @@
 //! A [`Host`] on QUIC. Packets and the time go in, and packets come out.
 
+mod browser;
 mod inbox;
 mod link;
 mod listener;
@@ -8,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use backswing_shared::internal::quic::{self, Packet, QuicSetup};
+use backswing_shared::internal::quic::{self, Packet, QuicSetup, WebIdentity};
 use backswing_shared::internal::rate_control::{Budget, Demand, SharedLine};
 use backswing_shared::internal::wire::Malformed;
 use backswing_shared::{Game, Goodbye, Identity, Span};
@@ -16,6 +17,7 @@ use quinn_proto::ConnectionHandle;
 
 use self::inbox::Inbound;
 use self::listener::Listener;
+use crate::transport::TransportServer;
 use crate::{Host, Peer, Transmit};
 
 /// How long a match that has ended waits for its last messages to arrive.
@@ -26,14 +28,19 @@ const CLOSING_TIME: Duration = Duration::from_millis(1500);
 /// Joins a [`Host`] to its guests' connections, with no socket and no clock.
 ///
 /// Give it each packet as it arrives, and call [`handle_timeout`](Self::handle_timeout) at
-/// [`poll_timeout`](Self::poll_timeout). After either, drain [`poll_transmit`](Self::poll_transmit).
-/// `now` is the host's time.
+/// [`poll_timeout`](Self::poll_timeout). After either, drain
+/// [`poll_transmit`](Self::poll_transmit). `now` is the host's time.
 pub struct QuicServer {
     listener: Listener,
     peers: BTreeMap<ConnectionHandle, Peer>,
     handles: BTreeMap<Peer, ConnectionHandle>,
+    /// The game's own. Their guests share the host's ticks, and its line.
+    transports: Vec<TransportServer>,
     line: SharedLine,
     closing: Option<Closing>,
+    /// Since the last tick.
+    bytes_sent: u64,
+    bytes_received: u64,
 }
 
 /// The match has ended. QUIC goes on, with no more ticks.
@@ -67,13 +74,32 @@ impl QuicServer {
             listener: Listener::new(identity, setup)?,
             peers: BTreeMap::new(),
             handles: BTreeMap::new(),
+            transports: Vec::new(),
             line: SharedLine::default(),
             closing: None,
+            bytes_sent: 0,
+            bytes_received: 0,
         })
+    }
+
+    /// Also serves the guests of a game's own transport.
+    pub fn add_transport(&mut self, transport: TransportServer) {
+        self.transports.push(transport);
+    }
+
+    /// Admits browsers too, by the certificate of `date`, which is a time since the start of 1970.
+    pub fn admit_browsers(&mut self, date: Duration) -> io::Result<()> {
+        self.listener.admit_browsers(date)
+    }
+
+    /// What browsers are admitted by, if they are. Keep its date up to date.
+    pub fn web_identity(&self) -> Option<&WebIdentity> {
+        self.listener.web_identity()
     }
 
     /// Takes a packet. The host hears of its messages at the next tick, with this time.
     pub fn handle_packet(&mut self, now: Duration, packet: Packet) {
+        self.bytes_received += packet.bytes.len() as u64;
         self.listener.handle_packet(now, packet);
     }
 
@@ -84,7 +110,10 @@ impl QuicServer {
             Some(closing) => closing.next_round,
             None => host.next_tick(),
         };
-        self.listener.held_until().map_or(round, |at| at.min(round))
+        let polls = self.transports.iter().map(TransportServer::next_poll);
+        polls
+            .chain(self.listener.held_until())
+            .fold(round, Ord::min)
     }
 
     /// Does what is due, and says whether that included a tick.
@@ -100,6 +129,9 @@ impl QuicServer {
         mut note: impl FnMut(Part),
     ) -> bool {
         self.listener.release_held(now);
+        for transport in &mut self.transports {
+            transport.poll(now, host);
+        }
         if let Some(closing) = &self.closing {
             if now >= closing.next_round {
                 self.go_on_closing(now);
@@ -110,18 +142,28 @@ impl QuicServer {
             return false;
         }
         note(Part::Playing);
+        self.listener.read_waiting();
         self.take_inbox(now, host);
         let share = self.line.begin_tick(now.into());
         host.update_budgets(now, |peer, demand| {
-            let (handle, demand) = (self.handles.get(&peer), Demand { share, ..demand });
+            let demand = Demand { share, ..demand };
+            let handle = self.handles.get(&peer);
             let budget = handle.and_then(|&handle| self.listener.budget(now, handle, demand));
-            let budget = budget.unwrap_or(Budget::UNLIMITED);
+            let mut transports = self.transports.iter_mut();
+            let budget = budget
+                .or_else(|| transports.find_map(|it| it.budget(now, peer, demand)))
+                .unwrap_or(Budget::UNLIMITED);
             self.line.add(&budget);
             budget
         });
+        host.metrics_mut().bytes_sent += std::mem::take(&mut self.bytes_sent);
+        host.metrics_mut().bytes_received += std::mem::take(&mut self.bytes_received);
         host.advance(now);
         self.take_transmits(now, host);
         note(Part::Sending);
+        for transport in &mut self.transports {
+            transport.transmit(now, host);
+        }
         self.listener.end_tick(now);
         true
     }
@@ -133,14 +175,30 @@ impl QuicServer {
         max_packets: usize,
         buffer: &mut Vec<u8>,
     ) -> Option<quic::Transmit> {
-        self.listener.poll_transmit(now, max_packets, buffer)
+        let transmit = self.listener.poll_transmit(now, max_packets, buffer)?;
+        self.bytes_sent += transmit.size as u64;
+        Some(transmit)
     }
 
-    /// Ends the match, and starts to tell every guest why. Go on until it [is closed](Self::is_closed).
+    /// The connections of the guests at `address` that have proved the secret.
+    #[cfg(feature = "turn")]
+    pub(crate) fn admitted_at(
+        &mut self,
+        address: std::net::SocketAddr,
+    ) -> impl Iterator<Item = &mut quic::Connection> {
+        let admitted = self.listener.admitted();
+        admitted.filter(move |connection| connection.remote_address() == address)
+    }
+
+    /// Ends the match, and starts to tell every guest why.
+    /// Go on until it [is closed](Self::is_closed).
     pub fn close<G: Game>(&mut self, now: Duration, host: &mut Host<G>, reason: Goodbye) {
         host.send_the_rest();
         self.take_transmits(now, host);
         self.listener.part_from_all(now, reason);
+        for transport in &mut self.transports {
+            transport.close(now, reason);
+        }
         self.closing = Some(Closing {
             reason,
             stage: ClosingStage::LastMessages,
@@ -152,14 +210,14 @@ impl QuicServer {
 
     /// Whether, after [`close`](Self::close), there is nothing more to wait for.
     pub fn is_closed(&self) -> bool {
-        self.closing
-            .as_ref()
-            .is_some_and(|closing| closing.stage == ClosingStage::Closed)
+        let stage = self.closing.as_ref().map(|closing| closing.stage);
+        stage == Some(ClosingStage::Closed)
+            && self.transports.iter().all(TransportServer::is_closed)
     }
 
     /// Closes every connection at once, with one packet each.
     pub fn abort(&mut self, now: Duration) {
-        self.listener.close_all(now, Goodbye::HostStopped);
+        self.listener.abort_all(now, Goodbye::HostStopped);
         self.listener.end_tick(now);
     }
 
@@ -213,6 +271,9 @@ impl QuicServer {
 
     fn take_transmits<G: Game>(&mut self, now: Duration, host: &mut Host<G>) {
         while let Some(transmit) = host.poll_transmit() {
+            for transport in &mut self.transports {
+                transport.take(now, &transmit);
+            }
             match transmit {
                 Transmit::Message(peer, channel, bytes) => {
                     if let Some(&handle) = self.handles.get(&peer) {

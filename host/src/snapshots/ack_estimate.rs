@@ -24,10 +24,12 @@ impl AckEstimate {
     }
 
     pub fn budget(&mut self, now: HostTime, demand: Demand) -> Budget {
-        // A guest that is still loading acknowledges nothing, and must get its first snapshot.
+        let budget = self.0.budget(now.since_start(), demand);
+        // Only a snapshot can draw an answer, and a guest that is still loading gives none.
         Budget {
             is_blocked: false,
-            ..self.0.budget(now.since_start(), demand)
+            is_draining: budget.is_draining && !budget.is_blocked,
+            ..budget
         }
     }
 

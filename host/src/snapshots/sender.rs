@@ -1,4 +1,5 @@
-//! The snapshot sender. One guest's snapshots: when they go, what they are coded against, and what came of them.
+//! The snapshot sender: when one guest's snapshots go, what they are coded against, and what came
+//! of them.
 //!
 //! A snapshot in datagrams counts only if they all arrive. One with no fresh baseline is the
 //! largest, and is needed when the link is at its worst: at 15 % loss, 26 datagrams all arrive one
@@ -9,7 +10,9 @@ use std::collections::VecDeque;
 
 use backswing_shared::internal::interpolation::KEPT_TICKS;
 use backswing_shared::internal::rate_control::{Budget, PACKET_OVERHEAD};
-use backswing_shared::internal::wire::{Ack, Malformed, ToGuest, pack, split_snapshot};
+use backswing_shared::internal::wire::{
+    Ack, MAX_DATAGRAM, Malformed, ToGuest, count_parts, pack, split_snapshot,
+};
 use backswing_shared::{Channel, Game, HostTime, Span, TICKS_PER_SECOND, Tick};
 use bytes::Bytes;
 
@@ -19,10 +22,12 @@ use crate::send_queue::SendQueue;
 /// A baseline is given up a second before the guest would forget it.
 const OLDEST_BASELINE: u32 = KEPT_TICKS - TICKS_PER_SECOND;
 
-/// A baseline that is this much older than a round trip shows that datagrams aren't getting through.
+/// A baseline that is this much older than a round trip shows that datagrams aren't
+/// getting through.
 const STALE_BASELINE: Span = Span::ms(700);
 
-/// Each sample moves the round trip by one part in this many, as in TCP. The same goes for the size.
+/// Each sample moves the round trip by one part in this many, as in TCP.
+/// The same goes for the size.
 const SMOOTHING: i64 = 8;
 
 /// The fewest snapshots a second that keep a picture moving.
@@ -155,7 +160,7 @@ impl SnapshotSender {
         let is_waiting_for_keyframe = self.keyframe.as_ref().is_some_and(|keyframe| {
             // Nothing goes behind the first, because the guest sets its clock by what comes next.
             let may_be_followed = self.confirmed[0].is_some() && !self.is_stale(now);
-            !keyframe.unsent.is_empty() || !keyframe.has_arrived && !may_be_followed
+            !keyframe.unsent.is_empty() || (!keyframe.has_arrived && !may_be_followed)
         });
         is_time && !is_waiting_for_keyframe && queue.has_room_for_snapshot()
     }
@@ -179,12 +184,21 @@ impl SnapshotSender {
         queue: &mut SendQueue,
         mut send: impl FnMut(Channel, Bytes),
     ) {
-        let parts = split_snapshot(tick, snapshot);
-        let part_count = parts.len();
-        let is_keyframe = part_count > 1 && self.is_stale(now);
+        let is_keyframe = match count_parts(snapshot, queue.max_datagram) {
+            Some(count) => count > 1 && self.is_stale(now),
+            // Too large for this transport's datagrams.
+            None => true,
+        };
         if is_keyframe && queue.budget().is_blocked {
             return;
         }
+        let part_bytes = if is_keyframe {
+            MAX_DATAGRAM
+        } else {
+            queue.max_datagram
+        };
+        let parts = split_snapshot(tick, snapshot, part_bytes);
+        let part_count = parts.len();
         let bytes = snapshot.len() + part_count * PACKET_OVERHEAD;
         self.note_sent(Sent {
             tick,
@@ -242,11 +256,8 @@ impl SnapshotSender {
 
     pub fn handle_ack(&mut self, now: HostTime, ack: &Ack) -> Result<(), Malformed> {
         self.last_heard = now;
-        let forgotten = self
-            .sent
-            .front()
-            .is_some_and(|oldest| ack.newest < oldest.tick);
-        if forgotten || Some(ack.newest) <= self.confirmed[0] {
+        let is_forgotten = |last: &Sent| last.tick.since(ack.newest) > KEPT_TICKS;
+        if Some(ack.newest) <= self.confirmed[0] || self.sent.back().is_some_and(is_forgotten) {
             return Ok(());
         }
         let sent = self.find(ack.newest).ok_or(Malformed(
@@ -322,15 +333,13 @@ impl SnapshotSender {
     fn note_sent(&mut self, sent: Sent) {
         self.sent_count = sent.number;
         self.sent.push_back(sent);
-        while self
-            .sent
-            .pop_front_if(|old| sent.tick.since(old.tick) > KEPT_TICKS)
-            .is_some()
-        {}
+        let is_too_old = |old: &mut Sent| sent.tick.since(old.tick) > KEPT_TICKS;
+        while self.sent.pop_front_if(is_too_old).is_some() {}
         if !sent.is_keyframe {
             let usual = self.usual_bytes as i64;
             let change = sent.bytes as i64 - usual;
-            self.usual_bytes = (usual + change / if usual == 0 { 1 } else { SMOOTHING }) as usize;
+            let smoothing = if usual == 0 { 1 } else { SMOOTHING };
+            self.usual_bytes = (usual + change / smoothing) as usize;
         }
         if let Some(estimate) = &mut self.own_estimate {
             estimate.handle_sent(sent.at, sent.bytes);

@@ -100,7 +100,8 @@ impl Outcome {
 }
 
 impl Duel {
-    /// The match, with P1 as its first guest and P2 as its second. `adjust` can add to each, P1 first.
+    /// The match, with P1 as its first guest and P2 as its second. `adjust` can add to each, P1
+    /// first.
     pub fn sim(
         &self,
         mut adjust: impl FnMut(SimGuest<Arena>) -> SimGuest<Arena>,

@@ -1,7 +1,13 @@
-//! What needs files or threads: opening a saved run, and playing two runs at once.
+//! What differs between a process and a web page: files, threads, and how a request arrives.
 
-mod opened;
-mod request;
+#[cfg(target_family = "wasm")]
+mod browser;
+#[cfg(not(target_family = "wasm"))]
+mod native;
 
-pub use opened::{Clip, Contents, MissingRun, OpenedRun};
-pub use request::Request;
+#[cfg(target_family = "wasm")]
+pub(crate) use browser::both;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use native::both;
+#[cfg(not(target_family = "wasm"))]
+pub use native::{MissingRun, open_run};

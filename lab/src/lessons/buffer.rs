@@ -1,36 +1,74 @@
 //! The playout buffer's bargain: a longer one guesses less, and shows an older world.
 
+use backswing_arena::draw::Area;
 use backswing_arena::{Arena, Input, Scene};
 use backswing_guest::Frame;
-use backswing_shared::{HostTime, Span};
+use backswing_shared::{FrameRecord, HostTime, Span};
 use backswing_sim::SimGuest;
 
-use super::stage::{Performance, SETTLED};
-use crate::camera::Camera;
+use super::stage::{Performance, Plan, SETTLED};
 use crate::findings::{Findings, Place, Tone, counted, pixels};
+use crate::picture::Camera;
 use crate::setup::Setup;
 use crate::story::Story;
-use crate::take::{Take, drawn_at, is_guessed};
+use crate::take::{Take, WrongGuess, age, drawn_at, is_guessed};
 use crate::timeline::mean;
 
 /// Long enough to hold one of the presets' stalls, wherever the seed puts it.
 const LENGTH: Span = Span::ms(4200);
-const CREATURES: u16 = 8;
-/// Only the longest dry spells get a line each.
+/// Enough that some are always in sight.
+const CREATURES: u16 = 40;
+/// Near enough that a guess which is a few pixels off can be seen.
+pub const CLOSE_UP: Camera =
+    Camera::fixed(Area::new(160, 125, 160, 90), Area::new(60, 100, 360, 140));
+/// Only the worst dry spells get a line each.
 const SPELLS_TOLD: usize = 4;
 
 pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
     let start = HostTime::START + SETTLED;
     let guests = [(); 2].map(|()| SimGuest::new(|_: &Frame<Arena>| Input::default()));
-    let mut played = Performance::of(setup, Scene::Swarm(CREATURES), guests, move |now| {
-        now > start + LENGTH
-    })?;
-    let take = played.take(start, LENGTH)?;
+    let plan = Plan::new(setup, Scene::Swarm(CREATURES), start, LENGTH);
+    let take = Performance::of(setup, plan, guests)?.take(start, LENGTH)?;
     Ok(Story {
         findings: explain(&take),
         take,
-        camera: Camera::WHOLE_ROOM,
+        camera: CLOSE_UP,
     })
+}
+
+/// Some frames in a row that were drawn past the newest snapshot.
+struct DrySpell<'a> {
+    frames: usize,
+    /// Its worst guess in sight, in units, and the frame that has it.
+    error: i32,
+    worst: &'a FrameRecord,
+}
+
+impl<'a> DrySpell<'a> {
+    fn of(take: &Take, frames: &'a [FrameRecord]) -> Option<Self> {
+        let with_error = frames.iter().map(|frame| {
+            let guesses = take.wrong_guesses(frame, CLOSE_UP);
+            (
+                guesses.iter().map(WrongGuess::error).max().unwrap_or(0),
+                frame,
+            )
+        });
+        let (error, worst) = with_error.max_by_key(|&(error, _)| error)?;
+        is_guessed(worst).then_some(Self {
+            frames: frames.len(),
+            error,
+            worst,
+        })
+    }
+
+    fn text(&self) -> String {
+        let result = match self.error {
+            0 => "No guess in sight is over 2 px off.".to_owned(),
+            error => format!("The worst guess in sight is {} off.", pixels(error)),
+        };
+        let frames = counted(self.frames, "frame");
+        format!("The next snapshot is late, so your screen has to guess for {frames}. {result}")
+    }
 }
 
 fn explain(take: &Take) -> Findings {
@@ -38,36 +76,20 @@ fn explain(take: &Take) -> Findings {
     let frames = take.shown(&take.you().frames);
     let mut spells: Vec<_> = frames
         .chunk_by(|a, b| is_guessed(a) == is_guessed(b))
-        .filter(|spell| is_guessed(&spell[0]))
+        .filter_map(|frames| DrySpell::of(take, frames))
         .collect();
-    spells.sort_by_key(|spell| std::cmp::Reverse(spell.len()));
-
+    spells.sort_by_key(|spell| std::cmp::Reverse((spell.error, spell.frames)));
     for (rank, spell) in spells.iter().take(SPELLS_TOLD).enumerate() {
-        let errors = spell.iter().flat_map(|frame| take.wrong_guesses(frame));
-        let result = match errors.map(|(drawn, truth)| drawn.distance(truth)).max() {
-            Some(worst) => format!("The worst guess is {} off.", pixels(worst)),
-            None => "No guess is over 2 px off.".to_owned(),
-        };
-        let text = format!(
-            "The buffer has run dry, and your screen has guessed for {}. {result}",
-            counted(spell.len(), "frame")
-        );
-        let tell = if rank == 0 {
-            Findings::stress
-        } else {
-            Findings::note
-        };
-        tell(
-            &mut findings,
-            take.time(drawn_at(&spell[spell.len() - 1]))
-                .min(LENGTH - Span::TICK),
-            Place::You,
-            text,
-        );
+        let t = take.time(drawn_at(spell.worst)).max(Span::ZERO);
+        findings.note(t, Place::You, spell.text());
+        if rank == 0 {
+            findings.stress_noted(t);
+        }
     }
 
-    let age = mean(frames.iter().map(|frame| drawn_at(frame) - frame.view)).unwrap_or_default();
-    let guessing = match spells.iter().map(|spell| spell.len()).sum() {
+    let age = mean(frames.iter().map(age)).unwrap_or_default();
+    let buffer = mean(frames.iter().map(|frame| frame.buffer.max(Span::ZERO))).unwrap_or_default();
+    let guessing = match spells.iter().map(|spell| spell.frames).sum() {
         0 => "never had to guess".to_owned(),
         guessed => format!(
             "had to guess in {guessed} of {}",
@@ -76,7 +98,9 @@ fn explain(take: &Take) -> Findings {
     };
     findings.conclude(
         Tone::Plain,
-        format!("Your screen showed the world {age} late, and {guessing}."),
+        format!(
+            "Your screen showed the world {age} late, {buffer} of it on purpose, and {guessing}."
+        ),
     );
     findings
 }

@@ -2,22 +2,27 @@
 
 use anyhow::Context;
 use backswing_arena::draw::Area;
-use backswing_arena::{Arena, Level, Scene};
-use backswing_shared::{HitRecord, Span, Verdict};
+use backswing_arena::{Arena, Level, Scene, px};
+use backswing_shared::{HitRecord, HostTime, Ruled, Span, Verdict};
 use backswing_sim::SimGuest;
 
-use super::stage::{Performance, tap};
-use crate::camera::Camera;
+use super::stage::{Performance, as_in_a_browser, tap};
 use crate::duel::{DUELS, Duel, Outcome};
 use crate::findings::{Findings, Place, Tone, judging};
+use crate::picture::Camera;
 use crate::setup::Setup;
 use crate::story::Story;
+use crate::take::{Pointer, Tag, Take, drawn_at, place};
 
 /// The replay starts this long before the moment that P1 fires at.
-const LEAD: Span = Span::ms(500);
-const LENGTH: Span = Span::ms(1500);
+const LEAD: Span = Span::ms(300);
+const LENGTH: Span = Span::ms(1300);
+/// P2's screen has taken the host's correction within this time of the verdict.
+const SETTLING: Span = Span::ms(200);
+/// A smaller correction goes unnoticed.
+const PULLED_BACK: i32 = px(40);
 /// From P1 to P2 and its cover.
-const RANGE: Area = Area::new(76, 112, 480, 112);
+const RANGE: Area = Area::new(76, 120, 480, 60);
 
 pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
     let duel = DUELS
@@ -31,20 +36,14 @@ pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
     };
     let (tap, packets) = tap();
     let mut tap = Some(tap);
-    let tap_p1 = |guest: SimGuest<Arena>| {
-        if let Some(tap) = tap.take() {
-            guest.tap(tap)
-        } else {
-            guest
-        }
+    let tap_p1 = |guest: SimGuest<Arena>| match tap.take() {
+        Some(tap) => guest.tap(tap),
+        None => guest,
     };
-    let run = duel.sim(tap_p1)?.run()?;
+    let run = as_in_a_browser(duel.sim(tap_p1)?).run()?;
     let outcome = duel.outcome(&run)?;
-    let record = run
-        .decisions
-        .first()
-        .cloned()
-        .context("the duel has no shot")?;
+    let record = run.decisions.first().cloned();
+    let record = record.context("the duel has no shot")?;
 
     let mut played = Performance {
         run,
@@ -52,37 +51,63 @@ pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
         packets,
     };
     let mut take = played.take(record.view - LEAD, LENGTH)?;
-    for (screen, (name, ms)) in take
-        .screens
-        .iter_mut()
-        .zip(["P1", "P2"].into_iter().zip(duel.latency_ms))
-    {
-        screen.title = format!("{name}'s screen, {ms} ms away");
+    for (screen, ms) in take.screens.iter_mut().zip(duel.latency_ms) {
+        screen.title = format!("{}'s screen, {ms} ms away", take.names[&screen.id]);
     }
-    // The log has when a shot came in. The pane shows when it was decided.
-    for record in &mut take.decisions {
-        record.host_time = record.host_time + record.waited.unwrap_or_default();
-    }
+    let mut findings = explain(&take, &duel, &outcome, &record);
+    let told = record.view + outcome.since_shot(outcome.timeline.p2_told_ms);
+    show_p2_being_told(&mut take, &mut findings, told, outcome.verdict);
+
     // A phone can't show both ends of the shot, and P2's is where it is decided.
-    let camera = Camera::on(record.decision.target_pos, RANGE);
+    let p2 = take.screens[1].id;
+    let screens = take.screens.iter().map(|screen| &screen.frames);
+    let frames = screens
+        .chain([&take.host])
+        .flat_map(|frames| take.shown(frames));
+    let places = frames.filter_map(|frame| place(frame, p2));
     Ok(Story {
-        findings: explain(&outcome, &record),
+        camera: Camera::on(places.map(|pos| take.scenery.point(pos))).amid(RANGE),
+        findings,
         take,
-        camera,
     })
 }
 
-fn explain(outcome: &Outcome, record: &HitRecord) -> Findings {
+/// A hit stops P2 where the host has it, which can be far behind where its own screen does.
+fn show_p2_being_told(take: &mut Take, findings: &mut Findings, told: HostTime, verdict: Verdict) {
+    take.tags.push(Tag {
+        place: Place::Other,
+        at: told,
+        text: format!("told: {verdict}"),
+        tone: Tone::of(verdict, true),
+    });
+    let frames = &take.screens[1].frames;
+    let own_place = |moment| frames.iter().rfind(|frame| drawn_at(frame) < moment)?.me;
+    let Some((before, after)) = own_place(told).zip(own_place(told + SETTLING)) else {
+        return;
+    };
+    if before.y - after.y > PULLED_BACK {
+        let text = "The host had yet to get P2's latest steps when P2 fell, \
+                    so P2's screen pulls it back.";
+        findings.note(take.time(told), Place::Other, text);
+        take.pointer = Some(Pointer {
+            place: Place::Other,
+            at: told - Span::TICK,
+            spot: before,
+            text: "P2 had run to here",
+        });
+    }
+}
+
+fn explain(take: &Take, duel: &Duel, outcome: &Outcome, record: &HitRecord) -> Findings {
     let Outcome {
         verdict,
-        told_after_ms,
         ran_m,
-        judged_m,
         timeline,
         terms,
         ..
     } = *outcome;
     let at = |ms| LEAD + outcome.since_shot(ms);
+    let (fired, told) = (at(timeline.p1_sees_ms), at(timeline.p2_told_ms));
     let place = if outcome.in_cover {
         "behind cover"
     } else {
@@ -90,42 +115,94 @@ fn explain(outcome: &Outcome, record: &HitRecord) -> Findings {
     };
 
     let mut findings = Findings::default();
-    findings.note(
-        at(timeline.p1_sees_ms),
-        Place::You,
-        "P1 sees P2 in the open, and fires.",
+    let text = format!(
+        "P1 sees P2 in the open, and fires. That is old news: \
+         P2's steps take {} ms to reach the host, and P1's screen is {} behind the host.",
+        duel.latency_ms[1],
+        fired - LEAD
     );
-    findings.note(
-        at(timeline.p2_sees_ms),
-        Place::Other,
-        "P2's screen shows the moment that P1 fires at.",
-    );
+    findings.note(fired, Place::You, text);
+    let left = left_the_spot(take).unwrap_or(fired);
+    if left >= Span::ZERO {
+        let text = "On its own screen, P2 leaves the spot where P1 will shoot it.";
+        findings.note(left, Place::Other, text);
+    }
     findings.note(
         at(timeline.host_receives_ms),
         Place::Link,
         "The shot reaches the host.",
     );
-    findings.stress(
-        at(timeline.host_judges_ms),
-        Place::Host,
-        format!("{}: {verdict}.", judging(record)),
-    );
+    let text = format!("{}: {verdict}.", judging(record));
+    findings.stress(at(timeline.host_judges_ms), Place::Host, text);
     findings.note(at(timeline.p1_told_ms), Place::You, "P1 is told.");
-    let told = format!("P2 is told, {ran_m:.2} m from where P1 saw it, and {place}.");
-    findings.stress(at(timeline.p2_told_ms), Place::Other, told);
+    let text = format!("P2 is told, {ran_m:.2} m from where P1 saw it, and {place}.");
+    findings.stress(told, Place::Other, text);
     findings.facts.push(format!(
-        "The buffers were {:.0} and {:.0} ms, and the shot waited {:.0} ms for its packet.",
+        "P1's buffer was {:.0} ms and P2's {:.0} ms, and the shot waited {:.0} ms for its packet.",
         terms.p1_buffer_ms, terms.p2_buffer_ms, terms.batching_ms
     ));
 
-    let headline = if verdict == Verdict::Hit {
+    let headline = if verdict != Verdict::Hit {
+        why_not_hit(outcome, record)
+    } else if left < fired {
         format!(
-            "Hit. P2 is told {told_after_ms:.0} ms after seeing that moment, \
-             {ran_m:.2} m on and {place}."
+            "Hit. P1 fired at where P2 had been {} before, and P2 heard of it {} later. \
+             In those {} P2 had run {ran_m:.1} m, and was {place}.",
+            fired - left,
+            told - fired,
+            told - left
         )
     } else {
-        format!("No hit ({verdict}). The host judged P2 {judged_m:.2} m on from where P1 saw it.")
+        format!(
+            "Hit. P2 had yet to move when P1 fired, and heard of it {} later. \
+             By then P2 had run {ran_m:.1} m, and was {place}.",
+            told - fired
+        )
     };
     findings.conclude(Tone::Plain, headline);
     findings
+}
+
+/// When P2's own screen last had it no further on than where P1 saw it.
+fn left_the_spot(take: &Take) -> Option<Span> {
+    let spot = take.you().attacks.first()?.target_pos?;
+    let frames = &take.screens[1].frames;
+    let is_past = |index: &usize| frames[*index].me.is_some_and(|me| me.y > spot.y);
+    let first_past = (1..frames.len()).find(is_past)?;
+    Some(take.time(drawn_at(&frames[first_past - 1])))
+}
+
+fn why_not_hit(outcome: &Outcome, record: &HitRecord) -> String {
+    let (age, waited) = (
+        record.host_time - record.view,
+        record.waited.unwrap_or_default(),
+    );
+    let picture = match record.ruled {
+        Ruled::Wait if waited > Span::ZERO => {
+            format!(
+                "The host waited {waited} for P2's steps. \
+                 They show that when P1 fired, P2 was really"
+            )
+        }
+        Ruled::Wait => {
+            "The host already had P2's steps. They show that when P1 fired, P2 was really"
+                .to_owned()
+        }
+        _ if record.cap == Span::ZERO => {
+            format!("P1's picture was {age} old, and the host may not rewind. By now P2 was")
+        }
+        _ => format!(
+            "P1's picture was {age} old, and the host may rewind only {}. \
+             Even that far back, P2 was",
+            record.cap
+        ),
+    };
+    let cover = match outcome.verdict {
+        Verdict::Blocked => "behind cover",
+        _ => "out of the shot's way",
+    };
+    format!(
+        "No hit ({}). {picture} {:.1} m further on, {cover}.",
+        outcome.verdict, outcome.judged_m
+    )
 }

@@ -3,13 +3,16 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{Context, ensure};
 use backswing_arena::{Arena, Level, Scene};
-use backswing_netem::PacketFate;
-use backswing_shared::{HitRecord, HostTime, Span};
-use backswing_sim::{GuestRun, Run, Sim, SimError, SimGuest};
+use backswing_netem::{Direction, Link, PacketFate};
+use backswing_shared::internal::test_switches::Technique;
+use backswing_shared::{Floor, HitRecord, HostTime, Pos, SeenRecord, Span};
+use backswing_sim::{GuestRun, Run, Sim, SimGuest};
 
+use crate::dials::round_trip;
 use crate::findings::{Findings, Place};
+use crate::picture::{Room, Scenery};
 use crate::setup::Setup;
 use crate::story::Story;
 use crate::take::{Screen, Take};
@@ -17,11 +20,42 @@ use crate::take::{Screen, Take};
 /// By now the buffer's 8 s of samples are all from steady play.
 pub const SETTLED: Span = Span::ms(9500);
 /// No lesson simulates more than this, whatever the link.
-const LONGEST_RUN: Duration = Duration::from_secs(20);
-/// Late enough that you take the first seat, even on a poor link.
-const FRIEND_JOINS: Duration = Duration::from_secs(4);
+pub const LONGEST_RUN: Span = Span::ms(20_000);
+/// The friend joins this long before a replay, though always after you.
+const FRIEND_SETTLES: Span = Span::ms(5500);
+const FRIEND_FOLLOWS: Span = Span::ms(100);
+/// No screen in a replay shows a moment further back than this.
+const LOOK_BACK: Span = Span::ms(1200);
+/// A screen that has had no snapshot for so long has nothing to teach.
+const LONGEST_SILENCE: Span = Span::ms(5000);
 /// A replay goes on for this long after its last moment.
-const LAST_LOOK: Span = Span::ms(300);
+pub const LAST_LOOK: Span = Span::ms(300);
+
+/// A match to play.
+pub struct Plan {
+    pub scene: Scene,
+    /// The replay starts no earlier, and the guests leave no later.
+    pub from: HostTime,
+    pub until: HostTime,
+    /// Asked once a second, to end it sooner.
+    pub is_done: Box<dyn Fn(HostTime) -> bool>,
+    /// When your link turns bad, if it is to be yours alone. By default both do, once they have
+    /// joined.
+    pub yours_turns_bad: Option<HostTime>,
+}
+
+impl Plan {
+    /// For a replay of `length`, which a slow link may lengthen.
+    pub fn new(setup: &Setup, scene: Scene, from: HostTime, length: Span) -> Self {
+        Self {
+            scene,
+            from,
+            until: from + length + LAST_LOOK + Span::from(round_trip(&setup.link)),
+            is_done: Box::new(|_| false),
+            yours_turns_bad: None,
+        }
+    }
+}
 
 /// A finished run, whose first guest is you.
 pub struct Performance {
@@ -31,38 +65,49 @@ pub struct Performance {
 }
 
 impl Performance {
-    /// Plays until `is_done`, which is asked once a second.
+    /// The guests join with nothing but the link's delay. So whatever else it does to them, they
+    /// get in, and you take the first seat.
     pub fn of(
         setup: &Setup,
-        scene: Scene,
+        plan: Plan,
         [you, friend]: [SimGuest<Arena>; 2],
-        is_done: impl Fn(HostTime) -> bool + 'static,
     ) -> anyhow::Result<Self> {
-        let (tap, packets) = tap();
-        let you = you.name("you").options(setup.player()).tap(tap);
-        let friend = friend
+        let (link, calm) = (&setup.link, delay_alone(&setup.link)?);
+        let friend_joins = (plan.from - FRIEND_SETTLES).max(HostTime::START + FRIEND_FOLLOWS);
+        let mut friend = friend
             .name("friend")
             .options(setup.watcher())
-            .joins_at(FRIEND_JOINS);
-        let run = Sim::new(Arena::new(scene, setup.seed))
+            .joins_at(on_clock(friend_joins))
+            .link(calm.clone());
+        if plan.yours_turns_bad.is_none() {
+            friend = friend.change_link(on_clock(friend_joins + joining(link)), link.clone());
+        }
+        let turns_bad = plan
+            .yours_turns_bad
+            .unwrap_or(HostTime::START + joining(link));
+        let (tap, packets) = tap();
+        let you = you
+            .name("you")
+            .options(setup.player())
+            .tap(tap)
+            .link(calm)
+            .change_link(on_clock(turns_bad), link.clone());
+
+        let is_done = plan.is_done;
+        let mut sim = as_in_a_browser(Sim::new(Arena::new(plan.scene, setup.seed)))
             .host(setup.host())
             .seed(setup.seed)
-            .guest(you.link(setup.link.clone()))
-            .guest(friend.link(setup.link.clone()))
-            .frames(true)
-            .duration(LONGEST_RUN)
-            .on_progress(move |now| !is_done(now.into()))
-            .run()
-            .map_err(|error| match error {
-                // Its cause is advice about real hosts and ports.
-                SimError::Join { name, .. } => {
-                    anyhow!("this link is too poor to play on: {name} couldn't join")
-                }
-                error => error.into(),
-            })?;
+            .guest(you)
+            .guest(friend)
+            .frames_from(on_clock(plan.from - LOOK_BACK))
+            .duration(on_clock(plan.until))
+            .on_progress(move |now| !is_done(now.into()));
+        if !setup.has_rate_control {
+            sim = sim.without(Technique::RateControl);
+        }
         Ok(Self {
-            run,
-            level: Level::new(scene, setup.seed),
+            run: sim.run().context("this link is too poor to play on")?,
+            level: Level::new(plan.scene, setup.seed),
             packets,
         })
     }
@@ -79,58 +124,81 @@ impl Performance {
 
     /// Takes out the frames from `start`, and all that was decided about the world of that stretch.
     pub fn take(&mut self, start: HostTime, length: Span) -> anyhow::Result<Take> {
+        self.take_around(Pos::ZERO, start, length)
+    }
+
+    /// The same, in a scene that is larger than the screen, of the part around `centre`.
+    pub fn take_around(
+        &mut self,
+        centre: Pos,
+        start: HostTime,
+        length: Span,
+    ) -> anyhow::Result<Take> {
         let is_in_it = |moment: HostTime| (start..start + length).contains(&moment);
+        let seen_in_it = |all: &[SeenRecord]| {
+            let within = all.iter().filter(|seen| is_in_it(seen.view));
+            within.cloned().collect()
+        };
         let screen = |(guest, title): (&mut GuestRun<Arena>, &str)| Screen {
             title: title.to_owned(),
             id: guest.id,
             frames: std::mem::take(&mut guest.frames),
-            attacks: guest
-                .attacks
-                .iter()
-                .filter(|seen| is_in_it(seen.view))
-                .cloned()
-                .collect(),
-            threats: guest
-                .threats
-                .iter()
-                .filter(|seen| is_in_it(seen.view))
-                .cloned()
-                .collect(),
+            attacks: seen_in_it(&guest.attacks),
+            threats: seen_in_it(&guest.threats),
         };
         let titles = ["Your screen", "Your friend's screen"];
+        let run = &mut self.run;
+        // The host judges an attack later than it was seen, if it may not rewind that far.
+        let is_about_it = |record: &&HitRecord| match record.threat {
+            true => is_in_it(record.judged),
+            false => is_in_it(record.view),
+        };
+        let named = |guest: &GuestRun<Arena>| (guest.id, guest.summary.guest.name.clone());
+        // You join at the host's time zero, so your link's clock is the host's.
+        let packets = self.packets.try_iter();
         let take = Take {
-            level: self.level.clone(),
-            screens: self.run.guests.iter_mut().zip(titles).map(screen).collect(),
-            names: self
-                .run
-                .guests
-                .iter()
-                .map(|guest| (guest.id, guest.summary.guest.name.clone()))
-                .collect(),
+            scenery: Scenery::Arena(Room::new(&self.level, Floor::FIRST, centre)),
+            screens: run.guests.iter_mut().zip(titles).map(screen).collect(),
+            names: run.guests.iter().map(named).collect(),
             start,
             length,
-            host: std::mem::take(&mut self.run.frames),
-            decisions: self
-                .run
-                .decisions
-                .iter()
-                .filter(|record| is_in_it(record.judged))
-                .cloned()
-                .collect(),
-            // You join at the host's time zero, so your link's clock is the host's.
-            packets: self
-                .packets
-                .try_iter()
+            host: std::mem::take(&mut run.frames),
+            decisions: run.decisions.iter().filter(is_about_it).cloned().collect(),
+            tags: Vec::new(),
+            pointer: None,
+            packets: packets
                 .map(|fate| (fate.packet.sent.into(), fate))
                 .collect(),
-            steps: self.run.guests[0].steps.clone(),
+            steps: run.guests[0].steps.clone(),
         };
-        anyhow::ensure!(
-            take.you().showing(start).is_some(),
+        let first = take.you().showing(start);
+        ensure!(
+            first.is_some_and(|frame| start - frame.newest < LONGEST_SILENCE),
             "this link is too poor to play on: your screen never showed the lesson"
         );
         Ok(take)
     }
+}
+
+/// A link must give the same packets in a process as in WebAssembly, which has 32 bits.
+pub fn as_in_a_browser(sim: Sim<Arena>) -> Sim<Arena> {
+    sim.without(Technique::LongConnectionIds)
+}
+
+/// A guest has joined within this time, on a link that only delays.
+pub fn joining(link: &Link) -> Span {
+    Span::ms(300) + Span::from(round_trip(link)) * 5
+}
+
+fn delay_alone(link: &Link) -> anyhow::Result<Link> {
+    let [up, down] = [Direction::Up, Direction::Down].map(|way| link.delay(way).as_micros());
+    Ok(Link::parse_without_files(&format!(
+        "up.delay={up}us,down.delay={down}us"
+    ))?)
+}
+
+fn on_clock(moment: HostTime) -> Duration {
+    moment.since_start().to_duration()
 }
 
 /// A tap for a guest's link, and where the packets that it sees end up.

@@ -3,12 +3,12 @@
 use backswing_arena::draw::Area;
 use backswing_arena::{Angle, Arena, Attack, Input, Scene, Walk, px, try_attack};
 use backswing_guest::{Frame, Pilot};
-use backswing_shared::{HostTime, Span, Step, Verdict};
+use backswing_shared::{HitRecord, HostTime, SeenRecord, Span, Step, Verdict};
 use backswing_sim::SimGuest;
 
-use super::stage::{Performance, SETTLED};
-use crate::camera::Camera;
-use crate::findings::{Findings, Place, Tone, judging, outcome, pixels};
+use super::stage::{Performance, Plan, SETTLED};
+use crate::findings::{Findings, Place, Tone, judging, outcome, pixels, rewind_limit};
+use crate::picture::Camera;
 use crate::setup::Setup;
 use crate::story::Story;
 use crate::take::{Take, drawn_at};
@@ -32,22 +32,25 @@ pub fn tell(setup: &Setup) -> anyhow::Result<Story> {
         walk: Walk::new((frame.step < FRIEND_APPROACH).into(), 0),
         ..Input::default()
     });
-    let mut played = Performance::of(setup, Scene::Dummy, [you, friend], move |now| {
-        now > start + LENGTH
-    })?;
+    let plan = Plan::new(setup, Scene::Dummy, start, LENGTH);
+    let mut played = Performance::of(setup, plan, [you, friend])?;
     let take = played.take(start, LENGTH)?;
     let mut findings = explain(&take);
     for record in &take.decisions {
         played.note_told(&mut findings, start, record);
     }
-    let swing = take
+    let seen = take
         .you()
         .attacks
         .iter()
-        .flat_map(|seen| [Some(seen.origin), seen.target_pos])
-        .flatten();
+        .flat_map(|seen| [Some(seen.origin), seen.target_pos]);
+    let judged = take
+        .decisions
+        .iter()
+        .map(|record| record.decision.target_pos);
+    let places = seen.chain(judged).flatten();
     Ok(Story {
-        camera: Camera::on(swing, CORNER),
+        camera: Camera::on(places.map(|pos| take.scenery.point(pos))).amid(CORNER),
         take,
         findings,
     })
@@ -105,7 +108,14 @@ fn explain(take: &Take) -> Findings {
     findings.stress(take.time(drawn_at(frame)), Place::You, text);
 
     let Some(record) = take.decisions.first() else {
-        findings.conclude(Tone::Bad, "Your swing never reached the host.");
+        let step = take.steps.get(seen.step.0 as usize);
+        let headline = match step.and_then(|step| Some(step.arrived?.0 - step.made)) {
+            Some(took) => format!(
+                "Your swing took {took} to reach the host, which was too late to be played."
+            ),
+            None => "Your swing never reached the host.".to_owned(),
+        };
+        findings.conclude(Tone::Bad, headline);
         return findings;
     };
     let decision = &record.decision;
@@ -116,27 +126,56 @@ fn explain(take: &Take) -> Findings {
         format!("{}: {verdict}.", judging(record)),
     );
 
+    findings.conclude(
+        Tone::of(decision.verdict, false),
+        headline(take, seen, record),
+    );
+    findings
+}
+
+fn headline(take: &Take, seen: &SeenRecord, record: &HitRecord) -> String {
+    let decision = &record.decision;
     let moved_to = |later| {
         seen.target_pos
             .zip(later)
             .map_or(0, |(seen, later)| seen.distance(later))
     };
-    let headline = if decision.verdict == Verdict::Hit {
-        let moved = moved_to(
-            seen.target
-                .and_then(|dummy| take.truth(dummy, record.host_time)),
-        );
-        format!(
-            "Your hit counts. The dummy had moved {} on, and the host rewound {}.",
-            pixels(moved),
-            record.rewind
-        )
-    } else {
-        let moved = pixels(moved_to(decision.target_pos));
-        format!(
-            "You hit on your screen, but the host says {verdict}: the dummy had moved {moved} on."
-        )
-    };
-    findings.conclude(Tone::of(decision.verdict, false), headline);
-    findings
+    let (moved, strayed) = (
+        moved_to(decision.target_pos),
+        seen.origin.distance(decision.origin),
+    );
+    let limit = rewind_limit(record);
+    let verdict = outcome(decision.verdict, decision.margin, false);
+    match decision.verdict {
+        Verdict::Hit if moved > 0 => format!(
+            "Your hit counts, but only by luck: the host judged the dummy {} further on, \
+             and still in reach. {limit}.",
+            pixels(moved)
+        ),
+        Verdict::Hit => {
+            let by_now = seen
+                .target
+                .and_then(|dummy| take.truth(dummy, record.host_time));
+            format!(
+                "Your hit counts. The dummy had moved {} on, \
+                 but the host rewound {} to where you saw it.",
+                pixels(moved_to(by_now)),
+                record.rewind
+            )
+        }
+        Verdict::Refused => format!("{}, so your swing doesn't count.", judging(record)),
+        _ if seen.saw != Verdict::Hit => {
+            "You missed on your screen, and the host agrees.".to_owned()
+        }
+        _ if moved > 0 => format!(
+            "You hit on your screen, but the host says {verdict}. \
+             {limit}, and the dummy had moved {} on.",
+            pixels(moved)
+        ),
+        _ => format!(
+            "You hit on your screen, but the host says {verdict}. \
+             It had you {} from where your screen did.",
+            pixels(strayed)
+        ),
+    }
 }

@@ -60,7 +60,8 @@ pub trait Game: Sized + Send + 'static {
     /// A reliable message of the game's own, sent either way and delivered at once.
     type Message: Data;
 
-    /// [`NAME`](Self::NAME), for a game whose rules are loaded at run time.
+    /// The name that a host and its guests compare, at each join. It is [`NAME`](Self::NAME), unless
+    /// a game whose rules are loaded at run time gives another.
     fn name() -> Cow<'static, str> {
         Self::NAME.into()
     }
@@ -152,6 +153,11 @@ pub trait Game: Sized + Send + 'static {
     /// The level of the first floor. Asked once, when the host starts.
     /// [`World::set_level`] changes it, and gives other floors theirs.
     fn level(&self) -> Self::Level;
+
+    /// Fills the empty world: its first entities, and the levels of its other floors. Called once,
+    /// when the host is made, so before any [`join`](Self::join) or [`tick`](Self::tick).
+    #[doc(alias = "init", alias = "start")]
+    fn set_up(&mut self, _world: &mut World<Self>) {}
 
     /// Makes the player for a new guest. The world doesn't hold it yet, but can send to it.
     fn join(&mut self, world: &mut World<Self>, id: Id) -> Self::Player;

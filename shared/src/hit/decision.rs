@@ -132,7 +132,8 @@ impl Decision {
     }
 
     /// The same decision with the game's own data: which weapon, which arrow, how much charge.
-    /// It is logged and sent with the verdict, so keep it small. [`DecisionData::read`] gives it back.
+    /// It is logged and sent with the verdict, so keep it small.
+    /// [`DecisionData::read`] gives it back.
     #[must_use]
     pub fn with_data(self, data: &impl Serialize) -> Self {
         Self {
@@ -147,7 +148,8 @@ impl Decision {
     }
 
     /// The target, if the attack reached it, even though someone else had got there first. A guest
-    /// can always predict this, so use it for what happens either way, such as an arrow being spent.
+    /// can always predict this, so use it for what happens either way,
+    /// such as an arrow being spent.
     pub fn touched(&self) -> Option<Id> {
         self.target
             .filter(|_| matches!(self.verdict, Verdict::Hit | Verdict::Gone))
@@ -184,6 +186,11 @@ impl Decision {
 }
 
 /// By hand, because a log leaves out what a game doesn't use, and the wire's format can't.
+/// Whether two decisions can be of one attack. Both ends pair them by this.
+pub fn are_alike(one: &Decision, other: &Decision) -> bool {
+    one.kind == other.kind && one.data == other.data
+}
+
 impl Serialize for Decision {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let needs_all = !serializer.is_human_readable();
@@ -262,7 +269,8 @@ impl HitTest<'_> {
         (!is_hit, distance, Reverse(result.margin))
     }
 
-    /// Whether cover stops a line on its way to `end` before the target, or hides one that it misses.
+    /// Whether cover stops a line on its way to `end` before the target,
+    /// or hides one that it misses.
     fn is_blocked(&self, end: Pos, target: Target, margin: i32) -> bool {
         if margin <= 0 {
             return self.first_cover(target.pos).is_some();
@@ -453,22 +461,46 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
-        fn a_logged_decision_judges_again_to_itself(targets in prop::collection::vec((-50..300, -60..60), 0..6)) {
+        fn a_logged_decision_judges_again_to_itself(
+            targets in prop::collection::vec((-50..300, -60..60), 0..6),
+        ) {
             let decision = shoot(&targets, &[PILLAR, PILLAR.grown(-40)]);
-            let logged: Decision = serde_json::from_str(&serde_json::to_string(&decision).unwrap()).unwrap();
+            let logged: Decision =
+                serde_json::from_str(&serde_json::to_string(&decision).unwrap()).unwrap();
             prop_assert_eq!(logged.judged_again(), decision);
         }
 
         #[test]
-        fn no_geometry_panics(n in prop::array::uniform11(prop_oneof![any::<i32>(), Just(i32::MIN), Just(i32::MAX), Just(0)])) {
+        fn no_geometry_panics(
+            n in prop::array::uniform11(prop_oneof![any::<i32>(), Just(i32::MIN), Just(i32::MAX), Just(0)]),
+        ) {
             let [a, b, c, d, e] = [0, 2, 4, 6, 8].map(|i| Pos::new(n[i], n[i + 1]));
-            let sweep = Shape::Sweep { origin_before: b, target_before: d };
-            let capsule = Shape::Capsule { to: b, radius: n[3] };
-            let targets = [Target::new(Id(1), c, n[10]), Target::boxed(Id(1), c, e), Target::capsule(Id(1), c, e, n[10])];
-            for shape in [Shape::Circle { reach: n[2] }, Shape::Arc { first: b, last: d }, Shape::Ray { to: b }, sweep, capsule, Shape::Box { area: Rect::new(b, d) }] {
+            let sweep = Shape::Sweep {
+                origin_before: b,
+                target_before: d,
+            };
+            let capsule = Shape::Capsule {
+                to: b,
+                radius: n[3],
+            };
+            let targets = [
+                Target::new(Id(1), c, n[10]),
+                Target::boxed(Id(1), c, e),
+                Target::capsule(Id(1), c, e, n[10]),
+            ];
+            for shape in [
+                Shape::Circle { reach: n[2] },
+                Shape::Arc { first: b, last: d },
+                Shape::Ray { to: b },
+                sweep,
+                capsule,
+                Shape::Box {
+                    area: Rect::new(b, d),
+                },
+            ] {
                 for target in targets {
                     let decision = Decision::nearest("any", a, shape, [target], &[Rect::new(d, e)]);
                     prop_assert_eq!(decision.judged_again(), decision);

@@ -1,7 +1,7 @@
 //! Deciding a shot in space: a ray against hitboxes, through cover.
 //!
-//! It is an ordinary [`Decision`]. The ray's heights and the cover that stopped it are in its shape,
-//! and the hitbox's height is in its body, so a flat game's decisions carry none of them.
+//! It is an ordinary [`Decision`]. The ray's heights and the cover that stopped it are in its
+//! shape, and the hitbox's height is in its body, so a flat game's decisions carry none of them.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -49,7 +49,8 @@ impl Decision {
     }
 
     /// A decision for each entity that a ray in space enters before `cover` stops it, nearest
-    /// first: a shot that pierces. If it hits none, there is one, as from [`nearest_3d`](Self::nearest_3d).
+    /// first: a shot that pierces. If it hits none, there is one,
+    /// as from [`nearest_3d`](Self::nearest_3d).
     pub fn all_3d(
         kind: impl Into<Cow<'static, str>>,
         from: Pos3,
@@ -303,28 +304,44 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 2000, ..crate::seeded::config() })]
 
         #[test]
         fn any_decision_survives_the_wire_and_the_log_and_judges_again_to_itself(
             n in prop::array::uniform19(prop_oneof![6 => -300..300, 1 => any::<i32>(), 1 => Just(i32::MIN), 1 => Just(i32::MAX)]),
         ) {
-            let [from, to, a, b, c, d] = [0, 3, 6, 9, 12, 15].map(|i| Pos3::new(n[i], n[i + 1], n[i + 2]));
+            let [from, to, a, b, c, d] =
+                [0, 3, 6, 9, 12, 15].map(|i| Pos3::new(n[i], n[i + 1], n[i + 2]));
             let solids = |centre, half| {
                 let turned = Solid::boxed(centre, half).turned(Heading(n[18] as u16));
-                [Solid::sphere(centre, n[18]), Solid::capsule(centre, half, n[18]), turned]
+                [
+                    Solid::sphere(centre, n[18]),
+                    Solid::capsule(centre, half, n[18]),
+                    turned,
+                ]
             };
             for solid in solids(a, b) {
-                let decision = Decision::nearest_3d("any", from, to, [Target3::new(Id(1), solid)], &solids(c, d));
+                let decision = Decision::nearest_3d(
+                    "any",
+                    from,
+                    to,
+                    [Target3::new(Id(1), solid)],
+                    &solids(c, d),
+                );
                 let sent: Decision = unpack(&pack(&decision)).unwrap();
-                let logged: Decision = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+                let logged: Decision =
+                    serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
                 prop_assert_eq!(&logged.judged_again(), &decision);
                 prop_assert_eq!(logged.hitbox(), Some(solid));
                 prop_assert!(logged.impact().is_some());
 
                 // A flat test takes the two as seen from above.
-                let flat = Target { body: decision.body, ..Target::new(Id(1), a.ground(), n[18]) };
-                let from_above = Decision::nearest("any", from.ground(), decision.shape, [flat], &[]);
+                let flat = Target {
+                    body: decision.body,
+                    ..Target::new(Id(1), a.ground(), n[18])
+                };
+                let from_above =
+                    Decision::nearest("any", from.ground(), decision.shape, [flat], &[]);
                 prop_assert_eq!(from_above.shape, Shape::Ray { to: to.ground() });
                 prop_assert_eq!(from_above.judged_again(), from_above);
             }

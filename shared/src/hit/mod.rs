@@ -10,7 +10,7 @@ mod solid;
 mod target;
 
 pub use data::DecisionData;
-pub use decision::{Decision, Verdict};
+pub use decision::{Decision, Verdict, are_alike};
 pub use shape::Shape;
 pub use solid::{Solid, Target3};
 pub use target::{Body, Target};

@@ -104,7 +104,8 @@ impl Shape {
         }
     }
 
-    /// How far `core`, whose centre is at `centre`, lies outside the shape. Negative if they overlap.
+    /// How far `core`, whose centre is at `centre`, lies outside the shape.
+    /// Negative if they overlap.
     pub(super) fn distance_to_core(&self, origin: Pos, centre: Pos, core: &Convex) -> i32 {
         let line_to = |end: Pos| Convex::line(origin, end).distance(core);
         match *self {

@@ -170,7 +170,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn boxes_and_capsules_agree_with_sampling(n in prop::array::uniform6(-200..200)) {
@@ -178,15 +178,30 @@ mod tests {
             let half = half.scaled(1, 2);
             let shapes = [
                 Shape::Circle { reach: 90 },
-                Shape::Arc { first: Pos::new(90, -120), last: Pos::new(90, 120) },
+                Shape::Arc {
+                    first: Pos::new(90, -120),
+                    last: Pos::new(90, 120),
+                },
                 Shape::Ray { to: end },
-                Shape::Capsule { to: end, radius: 30 },
-                Shape::Box { area: Rect::new(end, end + Pos::new(70, 40)) },
+                Shape::Capsule {
+                    to: end,
+                    radius: 30,
+                },
+                Shape::Box {
+                    area: Rect::new(end, end + Pos::new(70, 40)),
+                },
             ];
             for shape in shapes {
-                for target in [Target::boxed(Id(1), centre, half), Target::capsule(Id(1), centre, half, 0)] {
-                    let (exact, sampled) = (-target.margin(Pos::ZERO, shape), by_sampling(shape, target));
-                    prop_assert!((exact.max(0) - sampled.max(0)).abs() <= 4, "{shape:?} {target:?}: {exact}, {sampled}");
+                for target in [
+                    Target::boxed(Id(1), centre, half),
+                    Target::capsule(Id(1), centre, half, 0),
+                ] {
+                    let (exact, sampled) =
+                        (-target.margin(Pos::ZERO, shape), by_sampling(shape, target));
+                    prop_assert!(
+                        (exact.max(0) - sampled.max(0)).abs() <= 4,
+                        "{shape:?} {target:?}: {exact}, {sampled}"
+                    );
                 }
             }
         }

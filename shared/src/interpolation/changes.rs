@@ -101,7 +101,8 @@ impl<Look: Clone> View<Look> {
             .filter(|entity| earlier.get(entity.id).is_none());
         let come = come.map(|entity| {
             let is_young = |(_, track): (_, &Track<Look>)| {
-                // A view that has run out of snapshots hasn't heard of all that came before its time.
+                // A view that has run out of snapshots hasn't heard of all that came
+                // before its time.
                 let known_until = earlier.time().min(earlier.pair.to.tick.time());
                 !track.entered && track.since.time() > known_until
             };

@@ -35,7 +35,8 @@ pub(crate) struct Blend<Look> {
     pub to: Arc<Snapshot<Look>>,
 }
 
-/// How far a time is along a pair. It is the same for nearly every entity, so it is worked out once.
+/// How far a time is along a pair. It is the same for nearly every entity,
+/// so it is worked out once.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Progress {
     pub time: HostTime,

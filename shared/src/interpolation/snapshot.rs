@@ -25,7 +25,8 @@ pub struct Snapshot<Look> {
     pub tracks: Vec<Track<Look>>,
 }
 
-/// Which level each floor has, by its number. A guest waits while it is on a floor that isn't listed.
+/// Which level each floor has, by its number.
+/// A guest waits while it is on a floor that isn't listed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum LevelList {
     /// The game has set no level, so every floor has the one that the match began with.

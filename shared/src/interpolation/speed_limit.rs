@@ -2,7 +2,7 @@
 
 use crate::{HostTime, Span};
 
-/// Holds the views of a guest's steps to the speed of a interpolation clock.
+/// Holds the views of a guest's steps to the speed of an interpolation clock.
 ///
 /// The host runs one to check stamps. The guest runs one with less slack, to know when it has
 /// to declare a jump, so an honest guest always passes.

@@ -32,7 +32,8 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// The oldest moment that the picture can show. The rewind cap applies to this, not to the view.
+    /// The oldest moment that the picture can show.
+    /// The rewind cap applies to this, not to the view.
     ///
     /// An extrapolated picture is only as new as its newest snapshot: whatever stood still until
     /// then is drawn just where it was. A smoothing leads back from such a picture by degrees.

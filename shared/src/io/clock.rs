@@ -1,11 +1,16 @@
 //! The drivers' clock. It is tokio's, so a paused runtime makes it virtual.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
 
 /// A later time might overflow an instant.
 const FAR_FUTURE: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
+
+/// The time since the start of 1970, by the system's calendar. It can jump.
+pub fn date() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
 
 /// Time since a start.
 #[derive(Clone, Copy, Debug)]

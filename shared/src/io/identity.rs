@@ -9,10 +9,11 @@ use base64::engine::general_purpose::STANDARD;
 use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 
-use super::without_mark;
-use crate::quic::tls;
-use crate::text::plain_text;
-use crate::{Identity, IdentityError};
+use super::clock::date;
+use super::new_file::fill_or_remove;
+use crate::quic::{WebIdentity, tls};
+use crate::text::{plain_text, without_mark};
+use crate::{Address, Identity, IdentityError, WebInvite};
 
 const FILE_VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -20,12 +21,14 @@ const MAX_FILE_BYTES: u64 = 64 * 1024;
 impl Identity {
     /// A new identity from the system's randomness.
     pub fn generate() -> Result<Self, IdentityError> {
-        let random = random_bytes().and_then(|key| Ok((key, random_bytes()?)));
-        let (key, secret) = random.map_err(|error| IdentityError::Generate(error.to_string()))?;
+        let failed = |error: io::Error| IdentityError::Generate(error.to_string());
+        let key = random_bytes().map_err(failed)?;
+        let secret = random_bytes().map_err(failed)?;
         Self::from_parts(key, secret)
     }
 
-    /// Reads the identity in `path`. If there is no such file, it makes one that only its owner can read.
+    /// Reads the identity in `path`. If there is no such file,
+    /// it makes one that only its owner can read.
     pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, IdentityError> {
         let path = path.as_ref();
         let failed = |cause| IdentityError::File {
@@ -52,6 +55,12 @@ impl Identity {
         }
     }
 
+    /// An invite for browsers to this host at `address`, as of today. It works only while the host
+    /// admits browsers, and until it [expires](WebInvite::expires).
+    pub fn web_invite(&self, address: impl Into<Address>) -> Result<WebInvite, IdentityError> {
+        Ok(WebIdentity::new(self, date())?.invite(address.into()))
+    }
+
     fn save(&self, path: &Path) -> io::Result<()> {
         let [certificate, key, secret] =
             [&self.certificate[..], &self.key, &self.secret].map(|part| STANDARD.encode(part));
@@ -61,9 +70,10 @@ impl Identity {
             key,
             secret,
         })?;
-        let mut file = create_private(path)?;
-        writeln!(file, "{json}")?;
-        file.sync_all()
+        fill_or_remove(path, create_private(path)?, |file| {
+            writeln!(file, "{json}")?;
+            file.sync_all()
+        })
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self, String> {
@@ -127,7 +137,7 @@ fn create_private(path: &Path) -> io::Result<File> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Address, Invite};
+    use crate::Invite;
 
     fn invite_of(identity: Identity) -> Invite {
         identity.invite("host:1".parse::<Address>().unwrap())

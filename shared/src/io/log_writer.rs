@@ -1,20 +1,27 @@
-//! Writing logs on a thread of their own, so that a slow disk never delays a tick or a frame.
+//! Writing logs on another thread, so that a slow disk never delays a tick or a frame.
+//!
+//! A process may log for hundreds of guests, with five files each. So one thread writes them all, a
+//! queue takes memory only while lines wait in it, and only the first few files are kept open.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::thread::{self, JoinHandle};
+use std::path::{self, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread;
 
 use serde::Serialize;
 
-use super::log_error::LogError;
-use crate::records::LOG_VERSION;
+use super::lock::lock;
+use super::new_file::create_new;
+use crate::LogError;
+use crate::records::Versioned;
 
-/// How many lines may wait for the disk: minutes of a busy match.
-const QUEUE_LINES: usize = 16 * 1024;
+/// How many files stay open. That is quicker, and it follows a folder that is moved.
+const MAX_OPEN_FILES: usize = 32;
 
-/// What to do with a line when the disk has fallen that far behind.
+/// What to do with a line when the disk has fallen behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WhenFull {
     /// Drop it and report the loss at the end. A live match must go on.
@@ -23,129 +30,200 @@ pub enum WhenFull {
     Wait,
 }
 
-#[derive(Serialize)]
-struct Versioned<T> {
-    v: u32,
-    #[serde(flatten)]
-    record: T,
+impl WhenFull {
+    /// How many lines may wait for the disk. Before any is dropped,
+    /// that is minutes of a busy match.
+    fn queue_lines(self) -> usize {
+        match self {
+            Self::Drop => 16 * 1024,
+            Self::Wait => 32,
+        }
+    }
 }
 
 /// Appends records to a new file, one JSON object a line.
 pub struct LineWriter<T> {
-    path: PathBuf,
+    log: Arc<Log<T>>,
+    thread: Arc<LogThread>,
     when_full: WhenFull,
-    queue: SyncSender<T>,
-    thread: JoinHandle<io::Result<()>>,
     dropped: u64,
 }
 
 impl<T: Serialize + Send + 'static> LineWriter<T> {
     /// Makes the file, which must not exist.
     pub fn create(path: PathBuf, when_full: WhenFull) -> Result<Self, LogError> {
-        Self::writing_to(create_new(&path)?, path, when_full)
+        let thread = LogThread::shared().map_err(LogError::writing(&path))?;
+        let file = create_new(&path)?;
+        let sink = match OpenFile::keep(file) {
+            Some(file) => Sink::Open(Box::new(file)),
+            None => Sink::Closed(path::absolute(&path).map_err(LogError::writing(&path))?),
+        };
+        Ok(Self::writing_to(sink, path, thread, when_full))
     }
 
-    fn writing_to(
-        file: impl Write + Send + 'static,
-        path: PathBuf,
-        when_full: WhenFull,
-    ) -> Result<Self, LogError> {
-        let (queue, records) = mpsc::sync_channel(QUEUE_LINES);
-        let shown = path.display().to_string();
-        let write = move || {
-            write_all(file, &records).inspect_err(|error| {
-                tracing::error!("can't write {shown:?}: {error}; the match goes on without it")
-            })
-        };
-        let thread = thread::Builder::new()
-            .name("log".into())
-            .spawn(write)
-            .map_err(LogError::writing(&path))?;
-        Ok(Self {
+    fn writing_to(sink: Sink, path: PathBuf, thread: Arc<LogThread>, when_full: WhenFull) -> Self {
+        let log = Log {
             path,
-            when_full,
-            queue,
+            queue: Mutex::default(),
+            sink: Mutex::new(sink),
+        };
+        Self {
+            log: Arc::new(log),
             thread,
+            when_full,
             dropped: 0,
-        })
+        }
     }
 
     /// Queues a record.
     pub fn write(&mut self, record: T) {
-        let queued = match self.when_full {
-            WhenFull::Drop => self.queue.try_send(record).is_ok(),
-            WhenFull::Wait => self.queue.send(record).is_ok(),
-        };
-        self.dropped += u64::from(!queued);
+        if lock(&self.log.queue).len() >= self.when_full.queue_lines() {
+            match self.when_full {
+                WhenFull::Drop => {
+                    self.dropped += 1;
+                    return;
+                }
+                WhenFull::Wait => self.log.flush(),
+            }
+        }
+        let mut queue = lock(&self.log.queue);
+        queue.push(record);
+        if queue.len() == 1 {
+            // Without the thread, `finish` still writes it.
+            self.thread.0.send(self.log.clone()).ok();
+        }
     }
 
     /// Waits until everything is written, and says if anything was not.
     pub fn finish(self) -> Result<(), LogError> {
-        drop(self.queue);
-        let written = self
-            .thread
-            .join()
-            .unwrap_or_else(|_| Err(io::Error::other("the writer stopped")));
-        written.map_err(LogError::writing(&self.path))?;
-        match self.dropped {
-            0 => Ok(()),
-            lines => Err(LogError::TooSlow {
-                path: self.path,
-                lines,
+        self.log.flush();
+        let path = self.log.path.clone();
+        match std::mem::replace(&mut *lock(&self.log.sink), Sink::Finished) {
+            Sink::Failed(cause) => Err(LogError::Write { path, cause }),
+            _ if self.dropped > 0 => Err(LogError::TooSlow {
+                path,
+                lines: self.dropped,
             }),
+            _ => Ok(()),
         }
     }
 }
 
-fn write_all<T: Serialize>(file: impl Write, records: &Receiver<T>) -> io::Result<()> {
+/// One file, and the lines that wait for it.
+struct Log<T> {
+    path: PathBuf,
+    queue: Mutex<Vec<T>>,
+    sink: Mutex<Sink>,
+}
+
+enum Sink {
+    Open(Box<dyn Write + Send>),
+    /// It is opened for each batch of lines.
+    Closed(PathBuf),
+    Failed(io::Error),
+    Finished,
+}
+
+trait Flush: Send + Sync {
+    /// Writes the lines that are waiting.
+    fn flush(&self);
+}
+
+impl<T: Serialize + Send> Flush for Log<T> {
+    fn flush(&self) {
+        // Taken first, so that two threads can't write their batches out of order.
+        let mut sink = lock(&self.sink);
+        let records = std::mem::take(&mut *lock(&self.queue));
+        let written = match &mut *sink {
+            _ if records.is_empty() => Ok(()),
+            Sink::Open(file) => write_lines(file, records),
+            Sink::Closed(path) => {
+                let file = File::options().append(true).open(path);
+                file.and_then(|file| write_lines(file, records))
+            }
+            Sink::Failed(_) | Sink::Finished => Ok(()),
+        };
+        if let Err(error) = written {
+            let path = &self.path;
+            tracing::error!("can't write {path:?}: {error}; the match goes on without it");
+            *sink = Sink::Failed(error);
+        }
+    }
+}
+
+fn write_lines<T: Serialize>(file: impl Write, records: Vec<T>) -> io::Result<()> {
     let mut file = BufWriter::new(file);
-    while let Ok(first) = records.recv() {
-        for record in [first].into_iter().chain(records.try_iter()) {
-            serde_json::to_writer(
-                &mut file,
-                &Versioned {
-                    v: LOG_VERSION,
-                    record,
-                },
-            )?;
-            file.write_all(b"\n")?;
+    for record in records {
+        serde_json::to_writer(&mut file, &Versioned::new(record))?;
+        file.write_all(b"\n")?;
+    }
+    file.flush()
+}
+
+/// Flushes each log that it is sent. It ends when the last writer has gone.
+struct LogThread(Sender<Arc<dyn Flush>>);
+
+impl LogThread {
+    fn shared() -> io::Result<Arc<Self>> {
+        static RUNNING: Mutex<Weak<LogThread>> = Mutex::new(Weak::new());
+        let mut running = lock(&RUNNING);
+        if let Some(thread) = running.upgrade() {
+            return Ok(thread);
         }
-        // Whenever the queue is empty, so that a killed process loses only its last moment.
-        file.flush()?;
+        let thread = Self::start()?;
+        *running = Arc::downgrade(&thread);
+        Ok(thread)
     }
-    Ok(())
+
+    fn start() -> io::Result<Arc<Self>> {
+        let (sender, logs) = mpsc::channel::<Arc<dyn Flush>>();
+        thread::Builder::new().name("log".into()).spawn(move || {
+            for log in logs {
+                log.flush();
+            }
+        })?;
+        Ok(Arc::new(Self(sender)))
+    }
 }
 
-/// Makes a file and its folder. It never replaces a file.
-pub fn create_new(path: &Path) -> Result<File, LogError> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder).map_err(LogError::writing(folder))?;
+/// One of the [`MAX_OPEN_FILES`].
+struct OpenFile(File);
+
+static OPEN_FILES: AtomicUsize = AtomicUsize::new(0);
+
+impl OpenFile {
+    fn keep(file: File) -> Option<Self> {
+        let were_open = OPEN_FILES.fetch_add(1, Ordering::Relaxed);
+        let file = Self(file);
+        (were_open < MAX_OPEN_FILES).then_some(file)
     }
-    File::create_new(path).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => LogError::Exists {
-            path: path.to_owned(),
-        },
-        _ => LogError::writing(path)(error),
-    })
 }
 
-/// Writes one object to a new file.
-pub fn write_json(path: &Path, record: &impl Serialize) -> Result<(), LogError> {
-    let json = serde_json::to_string_pretty(&Versioned {
-        v: LOG_VERSION,
-        record,
-    })
-    .map_err(io::Error::from);
-    let mut file = create_new(path)?;
-    json.and_then(|json| writeln!(file, "{json}"))
-        .map_err(LogError::writing(path))
+impl Write for OpenFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        OPEN_FILES.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use std::sync::mpsc::Receiver;
+
+    use serde_json::{Value, json};
 
     use super::*;
+
+    const QUEUE_LINES: usize = 16 * 1024;
 
     /// A disk that takes nothing until it is told to, and is then full.
     struct StuckDisk(Receiver<()>);
@@ -163,12 +241,17 @@ mod tests {
         }
     }
 
+    fn log_on(disk: Receiver<()>, when_full: WhenFull) -> LineWriter<Value> {
+        let (sink, thread) = (Sink::Open(Box::new(StuckDisk(disk))), LogThread::start());
+        LineWriter::writing_to(sink, "log".into(), thread.unwrap(), when_full)
+    }
+
     #[test]
     fn a_stuck_disk_never_blocks_the_caller_and_the_loss_is_reported() {
         let (release, disk) = mpsc::channel();
-        let mut log =
-            LineWriter::writing_to(StuckDisk(disk), "log".into(), WhenFull::Drop).unwrap();
-        (0..2 * QUEUE_LINES).for_each(|n| log.write(json!({ "n": n })));
+        let mut log = log_on(disk, WhenFull::Drop);
+        // One queue may be in the thread's hands, and another waits.
+        (0..=2 * QUEUE_LINES).for_each(|n| log.write(json!({ "n": n })));
         drop(release);
         assert!(matches!(
             log.finish(),
@@ -179,8 +262,7 @@ mod tests {
     #[test]
     fn a_full_disk_is_reported() {
         let (fail, disk) = mpsc::channel();
-        let mut log =
-            LineWriter::writing_to(StuckDisk(disk), "log".into(), WhenFull::Wait).unwrap();
+        let mut log = log_on(disk, WhenFull::Wait);
         fail.send(()).unwrap();
         drop(fail);
         (0..2 * QUEUE_LINES).for_each(|n| log.write(json!({ "n": n })));
@@ -188,17 +270,19 @@ mod tests {
     }
 
     #[test]
-    fn an_earlier_file_is_left_alone() {
+    fn more_logs_than_stay_open_are_each_whole_and_in_order() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("deep/summary.json");
-        write_json(&path, &json!({ "run": 1 })).unwrap();
-        assert!(matches!(
-            write_json(&path, &json!({ "run": 2 })),
-            Err(LogError::Exists { .. })
-        ));
-        assert_eq!(
-            fs::read_to_string(path).unwrap(),
-            "{\n  \"v\": 1,\n  \"run\": 1\n}\n"
-        );
+        let paths = (0..2 * MAX_OPEN_FILES).map(|n| folder.path().join(n.to_string()));
+        let create = |path| LineWriter::create(path, WhenFull::Wait).unwrap();
+        let mut logs = Vec::from_iter(paths.clone().map(create));
+        let mut expected = String::new();
+        for n in 0..300 {
+            logs.iter_mut().for_each(|log| log.write(json!({ "n": n })));
+            expected += &format!("{{\"v\":1,\"n\":{n}}}\n");
+        }
+        for (log, path) in logs.into_iter().zip(paths) {
+            log.finish().unwrap();
+            assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
+        }
     }
 }

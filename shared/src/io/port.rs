@@ -106,7 +106,8 @@ impl Port {
         self.outgoing = buffer;
     }
 
-    /// Sends the start of `buffer`. If the port [is full](Self::is_full), or fails, that is a lost packet.
+    /// Sends the start of `buffer`. If the port [is full](Self::is_full), or fails,
+    /// that is a lost packet.
     pub fn send(&mut self, transmit: Transmit, buffer: &[u8]) {
         let contents = &buffer[..transmit.size];
         let packets = udp::Transmit {

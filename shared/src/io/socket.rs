@@ -1,7 +1,7 @@
 //! The socket that is handed to a driver.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use quinn::{AsyncUdpSocket, Runtime, TokioRuntime};
@@ -51,5 +51,16 @@ impl Socket {
 impl From<Arc<dyn AsyncUdpSocket>> for Socket {
     fn from(socket: Arc<dyn AsyncUdpSocket>) -> Self {
         Self(socket)
+    }
+}
+
+/// The local address from which to reach `remote`. For one on this machine, nothing is opened
+/// to the network.
+pub fn local_ip_for(remote: SocketAddr) -> IpAddr {
+    match (remote.is_ipv4(), remote.ip().is_loopback()) {
+        (true, true) => Ipv4Addr::LOCALHOST.into(),
+        (true, false) => Ipv4Addr::UNSPECIFIED.into(),
+        (false, true) => Ipv6Addr::LOCALHOST.into(),
+        (false, false) => Ipv6Addr::UNSPECIFIED.into(),
     }
 }

@@ -78,11 +78,8 @@ impl PendingHits {
 
     /// Drops those that apply to no view from `oldest_view` on.
     pub fn forget_expired(&mut self, oldest_view: HostTime) {
-        while self
-            .0
-            .pop_front_if(|hit| hit.expires <= oldest_view)
-            .is_some()
-        {}
+        let has_expired = |hit: &mut Hit| hit.expires <= oldest_view;
+        while self.0.pop_front_if(has_expired).is_some() {}
     }
 
     /// The same picture with these hits in it, in place of any that it had.
@@ -96,7 +93,8 @@ impl PendingHits {
                 continue;
             };
             if hit.shown_from.is_some_and(|shown_from| shown_from <= tick) {
-                // A removed entity is drawn through its last tick, and would flash back for a frame.
+                // A removed entity is drawn through its last tick,
+                // and would flash back for a frame.
                 if track.ended.is_some() {
                     overlay.insert(hit.target, None);
                 }

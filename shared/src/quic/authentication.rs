@@ -1,4 +1,5 @@
-//! Authentication. A guest's first bytes are its protocol version, and proof that it knows the invite's secret.
+//! Authentication. A guest's first bytes are its protocol version,
+//! and proof that it knows the invite's secret.
 //!
 //! The proof signs a value that only the two ends of this TLS session share. The secret never
 //! travels, and a proof is useless on any other connection.

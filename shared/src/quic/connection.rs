@@ -3,7 +3,6 @@
 //! Datagrams carry what may be lost. One stream, which the guest opens, carries the rest. The
 //! guest's side of it starts with a preface, its proof of the secret.
 
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -14,28 +13,23 @@ use quinn_proto::{
     ReadError, Side, StreamEvent, StreamId, Transmit, WriteError,
 };
 
-use super::framing::{STREAM_ENDED, Unread, Unsent};
+use super::http3::Http3;
 use super::instant::{instant_at, time_of};
 use super::path::Path;
+use crate::datagram_queue::DatagramQueue;
 use crate::rate_control::{Budget, Demand};
+use crate::wire::framing::{STREAM_ENDED, Unread, Unsent};
 use crate::wire::{MAX_DATAGRAM, MAX_MESSAGE_DOWN, MAX_MESSAGE_UP, Malformed};
 use crate::{Channel, Goodbye};
-
-/// The least that may be waiting before datagrams are skipped.
-const LEAST_BACKLOG: usize = 4096;
 
 /// With more than this of the stream yet to leave, a host is told to add no bulk data.
 const LONGEST_STREAM_BACKLOG: usize = 256 * 1024;
 
-/// A host keeps to its budget by itself, so its packets may leave this much faster, and a
-/// snapshot is whole sooner. A guest's large messages have only the pace to hold them back.
-const HOST_PACE_GAIN: f64 = 1.25;
-
 /// A path that has stopped answering is tried this often. QUIC's own timer keeps doubling.
 const PING_INTERVAL: Duration = Duration::from_millis(100);
 
-/// On a narrow link, a snapshot's round trip is mostly its own passage. So this often, a tiny packet
-/// goes ahead of one, to measure the path alone.
+/// On a narrow link, a snapshot's round trip is mostly its own passage. So this often, a tiny
+/// packet goes ahead of one, to measure the path alone.
 const SOUNDING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// How much of the stream is taken from QUIC at a time.
@@ -45,21 +39,21 @@ const READ_BYTES: usize = 16 * 1024;
 ///
 /// After [`handle_event`](Self::handle_event), drain [`poll_message`](Self::poll_message). After
 /// [`send`](Self::send), call [`flush`](Self::flush). After any of them, or
-/// [`handle_timeout`](Self::handle_timeout), [`poll_transmit`](Self::poll_transmit) may have packets.
+/// [`handle_timeout`](Self::handle_timeout),
+/// [`poll_transmit`](Self::poll_transmit) may have packets.
 pub struct Connection {
     quic: quinn_proto::Connection,
     handle: ConnectionHandle,
     has_shaken_hands: bool,
     loss: Option<ConnectionError>,
+    /// If the other end is a browser.
+    http3: Option<Http3>,
     stream: Option<StreamId>,
     may_be_readable: bool,
     stream_bytes_read: u64,
     unread: Unread,
     unsent: Unsent,
-    /// What has been sent since the last flush, such as the parts of one snapshot.
-    datagrams: Vec<Bytes>,
-    /// Those that are waiting for the pacer.
-    paced: VecDeque<Bytes>,
+    datagrams: DatagramQueue,
     /// About how much of the stream QUIC has taken and not yet sent.
     stream_backlog: usize,
     sending: Sending,
@@ -91,13 +85,13 @@ impl Connection {
             handle,
             has_shaken_hands: false,
             loss: None,
+            http3: None,
             stream: None,
             may_be_readable: false,
             stream_bytes_read: 0,
             unread: Unread::new(limit),
             unsent: Unsent::default(),
-            datagrams: Vec::new(),
-            paced: VecDeque::new(),
+            datagrams: DatagramQueue::default(),
             stream_backlog: 0,
             sending: Sending::Open,
             path: None,
@@ -135,18 +129,14 @@ impl Connection {
             return Budget::UNLIMITED;
         };
         let backlog = self.stream_backlog + self.unsent.bytes();
-        let mut budget = match self.quic.side() {
-            Side::Server => path.budget(now, demand, HOST_PACE_GAIN),
-            Side::Client => {
-                demand.wants_more |= backlog > MAX_DATAGRAM;
-                path.budget(now, demand, 1.0)
-            }
-        };
+        let side = self.quic.side();
+        demand.wants_more |= side.is_client() && backlog > MAX_DATAGRAM;
+        let mut budget = path.budget(now, demand, side);
         if budget.is_blocked && now.saturating_sub(self.pinged_at) >= PING_INTERVAL {
             self.pinged_at = now;
             self.quic.ping();
         }
-        self.next_sounding = if budget.is_limit && self.quic.side().is_server() {
+        self.next_sounding = if budget.is_limit && side.is_server() {
             self.next_sounding.or(Some(now))
         } else {
             None
@@ -183,11 +173,12 @@ impl Connection {
         // QUIC puts datagrams first. A verdict shares a packet with one where there is room, but
         // doesn't wait behind the many parts of a snapshot.
         let mut transmit = None;
-        if !self.paced.is_empty() && self.next_sounding.is_some_and(|due| due <= now) {
+        let waiting = self.datagrams.ready.len();
+        if waiting > 0 && self.next_sounding.is_some_and(|due| due <= now) {
             self.next_sounding = Some(now + SOUNDING_INTERVAL);
             self.quic.ping();
             transmit = self.next_packets(now, allowed, buffer);
-        } else if self.stream_backlog > 0 && self.paced.len() > 1 && self.quic.side().is_server() {
+        } else if self.stream_backlog > 0 && waiting > 1 && self.quic.side().is_server() {
             transmit = self.next_packets(now, allowed, buffer);
         }
         if transmit.is_none() {
@@ -197,7 +188,8 @@ impl Connection {
         transmit
     }
 
-    /// Keeps its endpoint up to date. Once it [is drained](Self::is_drained), that frees its handle.
+    /// Keeps its endpoint up to date. Once it [is drained](Self::is_drained),
+    /// that frees its handle.
     pub fn report_to(&mut self, endpoint: &mut Endpoint) {
         while let Some(event) = self.quic.poll_endpoint_events() {
             if let Some(answer) = endpoint.handle_event(self.handle, event) {
@@ -220,12 +212,12 @@ impl Connection {
     }
 
     /// Hands QUIC as much as it will take now. It fails if the other end has broken a rule.
-    pub fn flush(&mut self, _now: Duration) -> Result<(), Malformed> {
+    pub fn flush(&mut self) -> Result<(), Malformed> {
         let Some(stream) = self.stream.filter(|_| !self.quic.is_closed()) else {
-            self.datagrams.clear();
+            self.datagrams.skip_batch();
             return Ok(());
         };
-        self.flush_datagrams();
+        self.datagrams.end_batch();
         let waiting = self.unsent.bytes();
         self.unsent
             .flush(|bytes| match self.quic.send_stream(stream).write(bytes) {
@@ -258,7 +250,10 @@ impl Connection {
                 return Ok(Some((Channel::Reliable, message)));
             }
             if !self.read_stream()? {
-                let datagram = self.quic.datagrams().recv();
+                let mut datagram = self.quic.datagrams().recv();
+                if self.is_browser() {
+                    datagram = datagram.and_then(Http3::unwrap_datagram);
+                }
                 return Ok(datagram.map(|bytes| (Channel::Datagram, bytes)));
             }
         }
@@ -291,9 +286,20 @@ impl Connection {
         self.path = None;
     }
 
+    /// Our packets now take another path beneath QUIC,
+    /// so what was learnt of the old one is dropped.
+    pub fn handle_path_change(&mut self) {
+        self.path = None;
+    }
+
     /// Whether the handshake has finished.
     pub fn has_shaken_hands(&self) -> bool {
         self.has_shaken_hands
+    }
+
+    /// Whether the handshake has shown that the other end is a browser.
+    pub fn is_browser(&self) -> bool {
+        self.http3.is_some()
     }
 
     /// Why it ended, unless it is open or we closed it.
@@ -329,7 +335,10 @@ impl Connection {
     fn take_events(&mut self) {
         while let Some(event) = self.quic.poll() {
             match event {
-                Event::Connected => self.has_shaken_hands = true,
+                Event::Connected => {
+                    self.has_shaken_hands = true;
+                    self.http3 = Http3::start(&mut self.quic);
+                }
                 Event::Stream(StreamEvent::Finished { .. }) => self.sending = Sending::Delivered,
                 Event::Stream(_) => self.may_be_readable = true,
                 Event::ConnectionLost { reason } => self.loss = Some(reason),
@@ -337,28 +346,23 @@ impl Connection {
             }
         }
         if self.has_shaken_hands && self.stream.is_none() {
-            self.stream = match self.quic.side() {
-                Side::Client => self.quic.streams().open(Dir::Bi),
-                Side::Server => self.quic.streams().accept(Dir::Bi),
+            self.stream = match (self.quic.side(), &mut self.http3) {
+                (Side::Client, _) => self.quic.streams().open(Dir::Bi),
+                (Side::Server, None) => self.quic.streams().accept(Dir::Bi),
+                (Side::Server, Some(http3)) => http3.accept_stream(&mut self.quic),
             };
         }
-    }
-
-    fn flush_datagrams(&mut self) {
-        // If two snapshots are still waiting, a third would only arrive stale.
-        let size: usize = self.datagrams.iter().map(Bytes::len).sum();
-        let backlog: usize = self.paced.iter().map(Bytes::len).sum();
-        if backlog > (2 * size).max(LEAST_BACKLOG) {
-            self.datagrams.clear();
-        }
-        self.paced.extend(self.datagrams.drain(..));
     }
 
     /// Hands QUIC the datagrams that fill so many packets.
     fn release_datagrams(&mut self, packets: usize) {
         let mut room = packets * MAX_DATAGRAM;
-        while let Some(datagram) = self.paced.pop_front_if(|next| next.len() <= room) {
+        while let Some(mut datagram) = self.datagrams.ready.pop_front_if(|next| next.len() <= room)
+        {
             room -= datagram.len();
+            if self.is_browser() {
+                datagram = Http3::wrap_datagram(&datagram);
+            }
             // A guest that takes no datagrams gets no snapshots, and gives up.
             self.quic.datagrams().send(datagram, true).ok();
         }

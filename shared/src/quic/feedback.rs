@@ -40,7 +40,7 @@ pub(super) struct Notes {
 }
 
 #[derive(Default)]
-struct Notebook {
+struct State {
     notes: Notes,
     /// The last packet number of each unanswered transmission, and when it left.
     departures: VecDeque<(u64, Instant)>,
@@ -49,7 +49,7 @@ struct Notebook {
 
 /// A controller, and a handle to its notes.
 #[derive(Clone, Default)]
-pub(super) struct Feedback(Arc<Mutex<Notebook>>);
+pub(super) struct Feedback(Arc<Mutex<State>>);
 
 impl Feedback {
     /// That of a connection's present path. There is none where a test has put another controller.
@@ -59,15 +59,15 @@ impl Feedback {
     }
 
     pub fn take(&self) -> Notes {
-        std::mem::take(&mut self.open().notes)
+        std::mem::take(&mut self.lock().notes)
     }
 
     /// Each stage of the handshake numbers its packets afresh.
     pub fn restart_numbers(&self) {
-        self.open().largest_acked = None;
+        self.lock().largest_acked = None;
     }
 
-    fn open(&self) -> MutexGuard<'_, Notebook> {
+    fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -99,12 +99,10 @@ impl ControllerFactory for Feedback {
 
 impl Controller for Feedback {
     fn on_sent(&mut self, now: Instant, _bytes: u64, last_packet_number: u64) {
-        let departures = &mut self.open().departures;
+        let departures = &mut self.lock().departures;
         // What is left of a handshake has numbers of its own.
-        while departures
-            .pop_back_if(|(number, _)| *number >= last_packet_number)
-            .is_some()
-        {}
+        let is_of_handshake = |(number, _): &mut (u64, Instant)| *number >= last_packet_number;
+        while departures.pop_back_if(is_of_handshake).is_some() {}
         if departures.len() == MAX_DEPARTURES {
             departures.pop_front();
         }
@@ -112,7 +110,7 @@ impl Controller for Feedback {
     }
 
     fn on_ack(&mut self, _now: Instant, sent: Instant, bytes: u64, _: bool, _: &RttEstimator) {
-        let notes = &mut self.open().notes;
+        let notes = &mut self.lock().notes;
         notes.acked_bytes += bytes as usize;
         match &mut notes.newest_acked {
             Some((newest, total)) if *newest == sent => *total += bytes as usize,
@@ -122,25 +120,22 @@ impl Controller for Feedback {
     }
 
     fn on_end_acks(&mut self, _now: Instant, _in_flight: u64, _: bool, largest_acked: Option<u64>) {
-        let book = &mut *self.open();
-        let Some(largest) = largest_acked.filter(|_| largest_acked > book.largest_acked) else {
+        let state = &mut *self.lock();
+        let Some(largest) = largest_acked.filter(|_| largest_acked > state.largest_acked) else {
             return;
         };
-        book.largest_acked = largest_acked;
-        while book
-            .departures
-            .pop_front_if(|(last, _)| *last < largest)
-            .is_some()
-        {}
+        state.largest_acked = largest_acked;
+        let is_passed = |(last, _): &mut (u64, Instant)| *last < largest;
+        while state.departures.pop_front_if(is_passed).is_some() {}
         if let (Some(&(_, sent)), Some((newest, bytes))) =
-            (book.departures.front(), book.notes.newest_acked)
+            (state.departures.front(), state.notes.newest_acked)
         {
-            book.notes.measured = Some((sent, if newest == sent { bytes } else { 0 }));
+            state.notes.measured = Some((sent, if newest == sent { bytes } else { 0 }));
         }
     }
 
     fn on_congestion_event(&mut self, _now: Instant, sent: Instant, _: bool, lost_bytes: u64) {
-        let notes = &mut self.open().notes;
+        let notes = &mut self.lock().notes;
         if lost_bytes == 0 {
             notes.marked = Some(sent);
         }

@@ -3,21 +3,25 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use quinn_proto::ConnectionEvent;
+use quinn_proto::{ConnectionEvent, Side};
 
 use super::feedback::{Feedback, latest_round_trip};
 use super::instant::time_of;
 use crate::Span;
-use crate::rate_control::{Budget, Credit, Delivery, Demand, FULL_PACKET, PathEstimate};
+use crate::rate_control::{
+    BURST_BYTES, Budget, Credit, Delivery, Demand, FULL_PACKET, PathEstimate, guest_pace, host_pace,
+};
 
-/// This much may leave back to back. It fits the shortest queue that a router is likely to have.
-const BURST_BYTES: f64 = 4.0 * FULL_PACKET;
-/// On a fast path it is this much time instead, since no timer is finer.
+/// On a fast path, a burst is what is earned in this time, since no timer is finer.
 const BURST_TIME: Span = Span::ms(2);
 
 /// In bytes a second. A limit that came from marks or loss may be far under the capacity.
 const CLOSING_PACE: f64 = 2e6;
 const LIMITED_CLOSING_PACE: f64 = 16_000.0;
+
+/// While the queue of a very narrow link drains, a host's packets are this far apart. Its verdicts
+/// and acknowledgements then share a few.
+const CRAWLING_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A packet no larger than this is a bare acknowledgement, which is never acknowledged itself.
 const BARE_ACK_BYTES: usize = 48;
@@ -29,6 +33,8 @@ pub(super) struct Path {
     pace: f64,
     is_limited: bool,
     credit: Credit,
+    least_interval: Duration,
+    last_sent_at: Duration,
 }
 
 impl Path {
@@ -40,6 +46,8 @@ impl Path {
             pace: Budget::UNLIMITED.rate,
             is_limited: false,
             credit: Credit::default(),
+            least_interval: Duration::ZERO,
+            last_sent_at: Duration::ZERO,
         }
     }
 
@@ -83,13 +91,22 @@ impl Path {
         }
     }
 
-    /// What may be spent. Packets will be paced at `pace_gain` times that.
-    pub fn budget(&mut self, now: Duration, demand: Demand, pace_gain: f64) -> Budget {
+    /// What our `side` may spend. Its packets will be paced to suit.
+    pub fn budget(&mut self, now: Duration, demand: Demand, side: Side) -> Budget {
         if self.feedback.is_none() {
             return Budget::UNLIMITED;
         }
         let budget = self.estimate.budget(now.into(), demand);
-        self.pace = budget.rate * pace_gain;
+        self.pace = match side {
+            Side::Server => host_pace(&budget),
+            Side::Client => guest_pace(&budget, &demand),
+        };
+        let must_crawl = side.is_server() && budget.is_draining && self.estimate.is_crawling();
+        self.least_interval = if must_crawl {
+            CRAWLING_INTERVAL
+        } else {
+            Duration::ZERO
+        };
         self.is_limited = budget.is_limit;
         budget
     }
@@ -102,10 +119,14 @@ impl Path {
             CLOSING_PACE
         };
         self.pace = self.pace.max(least);
+        self.least_interval = Duration::ZERO;
     }
 
     /// How many packets may leave now.
     pub fn packets_allowed(&mut self, now: Duration) -> usize {
+        if now < self.last_sent_at + self.least_interval {
+            return 0;
+        }
         let burst = BURST_BYTES.max(self.pace * BURST_TIME.as_secs());
         self.credit.earn(now.into(), self.pace, burst);
         (self.credit.bytes() / FULL_PACKET).ceil() as usize
@@ -113,12 +134,14 @@ impl Path {
 
     /// When the next may.
     pub fn next_packet_at(&self) -> Duration {
-        self.credit.paid_up_at(self.pace).to_duration()
+        let paid_up_at = self.credit.paid_up_at(self.pace).to_duration();
+        paid_up_at.max(self.last_sent_at + self.least_interval)
     }
 
     pub fn handle_sent(&mut self, now: Duration, bytes: usize) {
         let counted = if bytes > BARE_ACK_BYTES { bytes } else { 0 };
         self.credit.spend(counted);
+        self.last_sent_at = now;
         self.estimate.handle_sent(now.into(), counted);
     }
 }

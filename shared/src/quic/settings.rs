@@ -12,7 +12,7 @@ use quinn_proto::{
 use ring::hmac;
 
 use super::feedback::Feedback;
-use super::tls;
+use super::{WebIdentity, http3, tls};
 use crate::test_switches::{Technique, Techniques};
 use crate::{Identity, Invite};
 
@@ -39,7 +39,8 @@ const LOST_AFTER_PACKETS: u32 = 10_000;
 /// How much one connection can make us hold of what it sends, on its stream and in datagrams.
 const RECEIVE_BUFFER: u32 = 256 * 1024;
 
-/// A guest holds more of its host's stream, so that a level keeps coming while a lost packet is resent.
+/// A guest holds more of its host's stream,
+/// so that a level keeps coming while a lost packet is resent.
 const LEVEL_BUFFER: u32 = 1 << 20;
 
 /// How much of what we send on a stream QUIC may hold until it is acknowledged.
@@ -48,6 +49,14 @@ const SEND_BUFFER: u64 = 1 << 20;
 /// A guest's packets carry this many bytes to name their connection, wherever they come from.
 /// The host's need none, because a guest's socket has only one connection.
 const HOST_CONNECTION_ID_BYTES: usize = 4;
+
+/// quinn-proto 0.11.19 counts the possible ids in a `usize`. Where that has 32 bits, the count of
+/// four-byte ones overflows, and it takes every guest for one too many.
+const SHORT_CONNECTION_ID_BYTES: usize = 3;
+
+/// A browser's datagram has a byte in front, and its connection's name may have 12 bytes more than
+/// `MAX_DATAGRAM` allows for. Browsers start with larger packets than this themselves.
+const WEB_PACKET_BYTES: u16 = 1213;
 
 /// The name that a guest asks for. It trusts the fingerprint, not this.
 pub const SERVER_NAME: &str = "backswing";
@@ -67,20 +76,48 @@ impl QuicSetup {
         let tls = tls::server(&identity.certificate, &identity.key).map_err(io::Error::other)?;
         let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = ServerConfig::with_crypto(Arc::new(tls));
-        config.transport_config(self.transport(Side::Server)?);
+        config.transport_config(Arc::new(self.transport(Side::Server)?));
         // With the same key after a restart, the host can tell its old guests to reconnect at once.
         let reset_key = hmac::sign(
             &hmac::Key::new(hmac::HMAC_SHA256, &identity.key),
             b"stateless reset",
         );
-        let endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(
+        let mut endpoint = EndpointConfig::new(Arc::new(hmac::Key::new(
             hmac::HMAC_SHA256,
             reset_key.as_ref(),
         )));
-        Ok((
-            self.naming_connections(endpoint, HOST_CONNECTION_ID_BYTES),
-            config,
-        ))
+        // All of them, where quinn would tell 50 a second. A reset is smaller than the packet that
+        // drew it, so it amplifies nothing.
+        endpoint.min_reset_interval(Duration::ZERO);
+        let id_bytes = if usize::BITS > 32 && self.techniques.has(Technique::LongConnectionIds) {
+            HOST_CONNECTION_ID_BYTES
+        } else {
+            SHORT_CONNECTION_ID_BYTES
+        };
+        Ok((self.naming_connections(endpoint, id_bytes), config))
+    }
+
+    /// What such an endpoint needs instead, to accept browsers as well.
+    pub fn web_config(
+        &self,
+        identity: &Identity,
+        web: Arc<WebIdentity>,
+    ) -> io::Result<ServerConfig> {
+        let mut tls =
+            tls::server(&identity.certificate, &identity.key).map_err(io::Error::other)?;
+        tls::admit_browsers(&mut tls, web);
+        let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
+        // These are sent before we know who has come.
+        // Together, the streams hold no more than one could.
+        let mut transport = self.transport(Side::Server)?;
+        transport
+            .max_concurrent_bidi_streams(http3::TWO_WAY_STREAMS.into())
+            .max_concurrent_uni_streams(http3::ONE_WAY_STREAMS.into())
+            .receive_window(RECEIVE_BUFFER.into())
+            .min_mtu(WEB_PACKET_BYTES);
+        let mut config = ServerConfig::with_crypto(Arc::new(tls));
+        config.transport_config(Arc::new(transport));
+        Ok(config)
     }
 
     /// The settings of an endpoint that connects to the host of `invite`, and to no other.
@@ -88,7 +125,7 @@ impl QuicSetup {
         let tls = tls::client(invite.fingerprint).map_err(io::Error::other)?;
         let tls = QuicClientConfig::try_from(tls).map_err(io::Error::other)?;
         let mut config = ClientConfig::new(Arc::new(tls));
-        config.transport_config(self.transport(Side::Client)?);
+        config.transport_config(Arc::new(self.transport(Side::Client)?));
         Ok((
             self.naming_connections(EndpointConfig::default(), 0),
             config,
@@ -102,7 +139,7 @@ impl QuicSetup {
         config
     }
 
-    fn transport(&self, side: Side) -> io::Result<Arc<TransportConfig>> {
+    fn transport(&self, side: Side) -> io::Result<TransportConfig> {
         // Only the guest opens a stream.
         let streams = u32::from(side.is_server());
         let stream_buffer = match side {
@@ -136,6 +173,6 @@ impl QuicSetup {
             acks.reordering_threshold(VarInt::from_u32(0));
             config.ack_frequency_config(Some(acks));
         }
-        Ok(Arc::new(config))
+        Ok(config)
     }
 }

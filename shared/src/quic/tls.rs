@@ -5,13 +5,17 @@ use std::sync::Arc;
 use ring::digest::{SHA256, digest};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::ring::kx_group;
 use rustls::crypto::{CryptoProvider, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
 use rustls::{
     AlertDescription, CertificateError, DigitallySignedStruct, Error, PeerIncompatible,
     SignatureScheme,
 };
 
+use super::{WebIdentity, http3};
 use crate::invite::Fingerprint;
 
 /// It has no version in it: the proof does, so that a mismatch gets a clear message.
@@ -43,8 +47,44 @@ pub(crate) fn server(certificate: &[u8], key: &[u8]) -> Result<rustls::ServerCon
     Ok(config)
 }
 
+/// Has `config` serve browsers too, with a certificate of their own.
+pub(super) fn admit_browsers(config: &mut rustls::ServerConfig, web: Arc<WebIdentity>) {
+    let native = config.cert_resolver.clone();
+    config.cert_resolver = Arc::new(ByProtocol { native, web });
+    config.alpn_protocols.push(http3::ALPN.to_vec());
+}
+
+pub(super) fn certified_key(certificate: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, Error> {
+    let key = PrivatePkcs8KeyDer::from(key.to_vec());
+    let key = provider().key_provider.load_private_key(key.into())?;
+    let chain = vec![certificate.to_vec().into()];
+    Ok(Arc::new(CertifiedKey::new(chain, key)))
+}
+
+/// Chooses a certificate by the protocol that a newcomer asks for.
+#[derive(Debug)]
+struct ByProtocol {
+    native: Arc<dyn ResolvesServerCert>,
+    web: Arc<WebIdentity>,
+}
+
+impl ResolvesServerCert for ByProtocol {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        if hello.alpn()?.any(|protocol| protocol == ALPN) {
+            self.native.resolve(hello)
+        } else {
+            Some(self.web.certificate())
+        }
+    }
+}
+
 pub(crate) fn client(pinned: Fingerprint) -> Result<rustls::ClientConfig, Error> {
-    let mut config = rustls::ClientConfig::builder_with_provider(provider())
+    // Offered any other, rustls's server takes P-384, which costs both ends many times more.
+    let offer = CryptoProvider {
+        kx_groups: vec![kx_group::X25519],
+        ..Arc::unwrap_or_clone(provider())
+    };
+    let mut config = rustls::ClientConfig::builder_with_provider(offer.into())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Pinned {

@@ -1,4 +1,5 @@
-//! The estimate of one path, in one direction: what each piece of news does to the [plan](super::plan).
+//! The estimate of one path, in one direction:
+//! what each piece of news does to the [plan](super::plan).
 
 use super::cut::{Cut, Outcome};
 use super::loss::LossWatch;
@@ -20,6 +21,14 @@ const GROWTH_TO_PLAYABLE: f64 = 1.05;
 
 /// No more may be unanswered than this and all that has been acknowledged, as in TCP's slow start.
 const FIRST_WINDOW: u64 = 6000;
+/// A link that answers nothing for this long is down, and the window is lifted so that the first
+/// packet to get through is a fresh one. A new link may only be working through that window.
+const OUTAGE_AFTER: Span = Span::ms(2000);
+
+/// Under this many bytes a second, verdicts and acknowledgements alone nearly fill a link. They
+/// would keep a queue of this length from draining.
+const CRAWLING_RATE: f64 = 4000.0;
+const CRAWLING_QUEUE: Span = Span::ms(250);
 
 /// What leaves within this time is a first snapshot, or the start of a level.
 const FIRST_BURST: Span = Span::ms(200);
@@ -40,21 +49,32 @@ const NEW_ROUTE: Span = Span::ms(4000);
 const LONG_DRAIN: Span = Span::ms(70);
 const LONGEST_DRAIN: Span = Span::ms(3000);
 
+/// Behind a queue this long, the check of a cut comes too late to wait for.
+const LONG_QUEUE: Span = Span::ms(500);
+/// A capacity that is under this share of what a cut supposed has really fallen further.
+const FALLEN_SHARE: f64 = 0.8;
+
+/// A snapshot goes at least this often, so no probe waits longer for its next packet.
+const LONGEST_INTERVAL: Span = Span::ms(200);
+
 /// A path that is this late with its answer, beyond two round trips, is blocked.
 const BLOCKED_AFTER: Span = Span::ms(300);
 
 /// What one direction of one connection may send. It does no I/O and reads no clock.
 ///
-/// Tell it of every packet that is [sent](Self::handle_sent), [acknowledged](Self::handle_acknowledged),
-/// [lost](Self::handle_loss) or [marked](Self::handle_mark), and ask for the [budget](Self::budget)
-/// every tick.
+/// Tell it of every packet that is [sent](Self::handle_sent),
+/// [acknowledged](Self::handle_acknowledged), [lost](Self::handle_loss) or
+/// [marked](Self::handle_mark), and ask for the [budget](Self::budget) every tick.
 pub struct PathEstimate {
     plan: Plan,
     /// The last cut, until it has proved right or wrong.
     cut: Option<Cut>,
     /// Packets sent before this say nothing of the present rate.
     cut_at: Span,
+    /// Nor do their marks, if they were sent before this.
+    marked_at: Span,
     drained_at: Span,
+    answered_at: Span,
     /// What was lost before this was lost to an outage.
     blocked_at: Span,
     demand: Demand,
@@ -72,7 +92,9 @@ impl PathEstimate {
             plan: Plan::new(now),
             cut: None,
             cut_at: now,
+            marked_at: now,
             drained_at: now,
+            answered_at: now,
             blocked_at: now,
             demand: Demand::default(),
             asked_at: now,
@@ -106,15 +128,25 @@ impl PathEstimate {
         self.loss.handle_loss(bytes);
     }
 
-    /// A router has marked a packet as congested (ECN). The newest acknowledged one left at `sent_at`.
+    /// A router has marked a packet as congested (ECN).
+    /// The newest acknowledged one left at `sent_at`.
     pub fn handle_mark(&mut self, now: Span, sent_at: Span) {
-        if sent_at > self.cut_at {
-            self.give_way(now, self.plan.rate.min(self.sent.rate()) * GIVE_WAY_SHARE);
+        let is_news = sent_at > self.cut_at.max(self.marked_at).max(self.drained_at);
+        if !is_news || self.cut.is_some() {
+            return;
         }
+        // Any run goes on. Marks stop at a playable rate, and only the queue can show that the
+        // link carries less.
+        self.marked_at = now;
+        let rate = self.plan.rate.min(self.sent.rate()) * GIVE_WAY_SHARE;
+        let has_met_a_queue = self.queue.is_over(WHEN_PROBING.tolerance);
+        self.plan
+            .hold_for_mark(now, self.still_playable(rate), has_met_a_queue);
     }
 
     /// The last acknowledgement has also measured a round trip.
     pub fn handle_delivery(&mut self, now: Span, delivery: &Delivery) {
+        self.answered_at = now;
         let mut passage = self.sent.handle_answer(delivery);
         if self.demand.share.is_some() {
             // The line is faster than our share of it, though others' packets may be ahead.
@@ -132,18 +164,24 @@ impl PathEstimate {
         if delivery.sent_at <= self.cut_at.max(self.blocked_at) {
             self.loss.restart(now);
         }
-        if delivery.sent_at <= self.cut_at {
+        let is_queue_long = self.queue.is_over(LONG_QUEUE);
+        if delivery.sent_at <= self.cut_at && (self.cut.is_some() || !is_queue_long) {
             self.queue.end_run();
             self.take_back_a_false_cut(now);
+            if is_queue_long && self.cut.is_some() {
+                self.deepen_the_cut(now, delivery);
+            }
         } else if delivery.sent_at < self.drained_at || self.demand.is_return_late {
             self.queue.end_run();
         } else if self.cut.is_some() {
             self.check_that_the_cut_helped(now);
         } else if self.loss.is_heavy() {
-            self.give_way(now, self.queue.delivery_rate() * HOLD_SHARE);
+            let rate = self.queue.delivery_rate() * HOLD_SHARE;
+            self.hold(now, self.still_playable(rate));
         } else if self.loss.has_surged() && self.is_probing(now) {
             let safe = self.plan.held.unwrap_or_default();
-            self.give_way(now, safe.max(self.carried() * HOLD_SHARE));
+            let rate = safe.max(self.carried() * HOLD_SHARE);
+            self.hold(now, self.still_playable(rate));
         } else if let Some(&run) = self.queue.run() {
             if self.is_our_queue(&run, trigger) {
                 self.cut_for_queue(now, &run, delivery);
@@ -167,7 +205,8 @@ impl PathEstimate {
             self.blocked_at = now;
         }
         let window = FIRST_WINDOW + self.queue.acknowledged();
-        let is_window_full = self.sent.unanswered_bytes() as u64 > window;
+        let is_down = self.has_begun() && is_blocked && now - self.answered_at > OUTAGE_AFTER;
+        let is_window_full = self.sent.unanswered_bytes() as u64 > window && !is_down;
 
         match self.plan.phase {
             Phase::Open if demand.wants_more => self.plan.probe_from(now, self.sent.rate()),
@@ -183,12 +222,17 @@ impl PathEstimate {
         Budget {
             rate: self.plan.rate,
             is_limit: self.plan.held.is_some(),
-            is_draining: now < self.drained_at || is_window_full && !is_blocked,
+            is_draining: now < self.drained_at || is_window_full,
             has_drained: last_asked < self.drained_at && self.has_drained_a_long_queue(now),
             is_blocked,
             is_queueing: self.queue.is_over(WHEN_HOLDING.tolerance),
             sent_rate: self.sent.rate(),
         }
+    }
+
+    /// Whether the link is very narrow, and has a long queue.
+    pub fn is_crawling(&self) -> bool {
+        self.plan.rate < CRAWLING_RATE && self.queue.is_over(CRAWLING_QUEUE)
     }
 
     /// If even the first snapshot has had to wait, the time that it took shows roughly what the
@@ -212,9 +256,8 @@ impl PathEstimate {
     }
 
     fn probe(&mut self, now: Span, since: Span, elapsed: Span) {
-        let has_begun = self.queue.acknowledged() as f64 > 2.0 * FULL_PACKET;
         let satisfied_since = self.wanted_more_at.unwrap_or(since).max(since);
-        if has_begun && now - satisfied_since > SATISFIED_AFTER {
+        if self.has_begun() && now - satisfied_since > SATISFIED_AFTER {
             self.plan.open(self.sent.rate());
         } else if self.queue.run().is_some() {
             // It may be the queue that we are looking for.
@@ -227,6 +270,11 @@ impl PathEstimate {
         }
     }
 
+    /// Whether more has got through than a welcome.
+    fn has_begun(&self) -> bool {
+        self.queue.acknowledged() as f64 > 2.0 * FULL_PACKET
+    }
+
     /// The bytes a second that have been passing the bottleneck. What a radio drops has usually
     /// used its share of that.
     fn carried(&self) -> f64 {
@@ -234,9 +282,10 @@ impl PathEstimate {
     }
 
     /// How long it takes to hear what a change of rate has done: a round trip, the wait for an
-    /// acknowledgement and for the next packet, and near a limit, for the queue to outgrow the jitter.
+    /// acknowledgement and for the next packet, and near a limit,
+    /// for the queue to outgrow the jitter.
     fn feedback_time(&self) -> Span {
-        let next_packet = time_for(FULL_PACKET / 2.0, self.plan.rate);
+        let next_packet = time_for(FULL_PACKET / 2.0, self.plan.rate).min(LONGEST_INTERVAL);
         let blur = match self.plan.held {
             Some(_) => self.queue.jitter() * 10,
             None => Span::ZERO,
@@ -291,30 +340,45 @@ impl PathEstimate {
             rate = rate.min(rate.midpoint(share.mean_rate * HOLD_SHARE));
         }
 
-        // The measured packet left the queue at this time, as it looks from here.
-        let left_queue = delivery.sent_at + delivery.round_trip - self.queue.base();
         let mut behind_it = self.sent.unanswered_bytes() as f64 * (1.0 - run.tally.lost_share());
         if before.is_starting && before.held.is_none() {
             // The base is still the handshake's, which includes a full packet's passage.
             behind_it += FULL_PACKET;
         }
-        let drained_at = left_queue + time_for(behind_it, capacity);
-        self.drained_at = drained_at.clamp(now, now + LONGEST_DRAIN);
-        self.sent.handle_drain();
+        self.drain(now, delivery, time_for(behind_it, capacity));
         self.hold(now, rate);
         self.cut = Some(Cut::new(before, self.sent.rate(), run.wait));
     }
 
-    /// Slows for loss or marks. They measure no capacity, so this leaves the game playable, even if
-    /// that has come to need more. A queue will show if the link really can't carry it.
-    fn give_way(&mut self, now: Span, rate: f64) {
+    /// A cut is made as a link begins to fall, and what was sent before it may show that the link
+    /// has fallen further. Going on at the first guess would keep the queue for good.
+    fn deepen_the_cut(&mut self, now: Span, delivery: &Delivery) {
+        let capacity = self.carried().max(LEAST_RATE);
+        let behind_it = self.sent.unanswered_bytes() as f64 * (1.0 - self.loss.background());
+        self.drain(now, delivery, time_for(behind_it, capacity));
+        let rate = capacity * HOLD_SHARE;
+        let has_fallen = rate < self.plan.rate * FALLEN_SHARE;
+        let rate = if has_fallen { rate } else { self.plan.rate };
+        self.plan.correct_hold(self.drained_at, rate);
+    }
+
+    /// Pauses for as long as the packets behind this one will `take` to leave the queue.
+    fn drain(&mut self, now: Span, delivery: &Delivery, take: Span) {
+        let left_queue = delivery.sent_at + delivery.round_trip - self.queue.base();
+        self.drained_at = (left_queue + take).clamp(now, now + LONGEST_DRAIN);
+        self.sent.handle_drain();
+    }
+
+    /// The rate to slow to, for loss or marks. They measure no capacity, so this leaves the game
+    /// playable, even if that has come to need more. A queue will show if the link can't carry it.
+    fn still_playable(&self, rate: f64) -> f64 {
         let most = if self.queue.is_over(WHEN_HOLDING.tolerance) {
             self.plan.rate
         } else {
             self.plan.rate * GROWTH_TO_PLAYABLE
         };
         let playable = self.demand.least_rate.min(most);
-        self.hold(now, rate.min(self.plan.rate).max(playable));
+        rate.min(self.plan.rate).max(playable)
     }
 
     fn hold(&mut self, now: Span, rate: f64) {

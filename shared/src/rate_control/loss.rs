@@ -15,7 +15,8 @@ const BACKGROUND_GAIN: f64 = 0.25;
 
 /// A surge is this many more full packets lost than the usual share explains.
 const SURGE_BYTES: f64 = 6.0 * FULL_PACKET;
-/// The usual share is that of about this many of the latest bytes. A new path is supposed to be a poor one.
+/// The usual share is that of about this many of the latest bytes.
+/// A new path is supposed to be a poor one.
 const USUAL_OVER_BYTES: f64 = 200.0 * FULL_PACKET;
 const FIRST_USUAL_SHARE: f64 = 0.2;
 const FIRST_USUAL_BYTES: f64 = 20.0 * FULL_PACKET;

@@ -33,8 +33,14 @@ use crate::Span;
 /// About what QUIC adds to each packet.
 pub const PACKET_OVERHEAD: usize = 36;
 
-/// The size of the largest.
+/// The size of the largest packet.
 pub const FULL_PACKET: f64 = 1200.0;
+
+/// This much may leave back to back. It fits the shortest queue that a router is likely to have.
+pub const BURST_BYTES: f64 = 4.0 * FULL_PACKET;
+
+/// What keeps to a rate by itself is paced at this many times that rate, and so seldom waits.
+const PACE_GAIN: f64 = 1.25;
 
 /// What one acknowledgement says.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +77,8 @@ pub struct Budget {
     pub is_limit: bool,
     /// Whether to send only what is urgent for now, so that a queue can empty.
     pub is_draining: bool,
-    /// True once, when a long queue of our own has just emptied. It says nothing of what is to come.
+    /// True once, when a long queue of our own has just emptied.
+    /// It says nothing of what is to come.
     pub has_drained: bool,
     /// Whether the path has stopped answering, so that anything reliable would only pile up.
     pub is_blocked: bool,
@@ -92,6 +99,18 @@ impl Budget {
         is_queueing: false,
         sent_rate: 0.0,
     };
+}
+
+/// The bytes a second at which a host's packets leave. It keeps to its budget by itself, and a
+/// snapshot that leaves faster is whole sooner.
+pub fn host_pace(budget: &Budget) -> f64 {
+    budget.rate * PACE_GAIN
+}
+
+/// The same for a guest. Its large messages have only the pace to hold them back, but its steps
+/// mustn't wait for a budget that a slow downlink has misled.
+pub fn guest_pace(budget: &Budget, demand: &Demand) -> f64 {
+    budget.rate.max(demand.least_rate * PACE_GAIN)
 }
 
 /// How long `bytes` take at `rate`.

@@ -47,6 +47,8 @@ pub(super) struct Plan {
     /// Until the sender first has all that it wants.
     pub is_starting: bool,
     hold_for: Span,
+    /// Whether the held rate is near one at which the path begins to queue.
+    is_near_a_queue: bool,
     /// The most that the path has been seen to carry, since it last showed a limit.
     proven: f64,
 }
@@ -66,6 +68,7 @@ impl Plan {
             held: None,
             is_starting: true,
             hold_for: SHORTEST_HOLD,
+            is_near_a_queue: false,
             proven: 0.0,
         }
     }
@@ -97,6 +100,7 @@ impl Plan {
     /// Probes for a share of one feedback time, while `carried` bytes a second are getting through.
     pub fn grow(&mut self, feedback_times: f64, carried: f64, is_shared: bool) {
         let growth = match self.held.map(|held| self.rate / held) {
+            Some(_) if !self.is_near_a_queue => FASTEST_GROWTH,
             // The others are probing too, and each hides the queue from the rest as jitter.
             Some(_) if is_shared => CAREFUL_GROWTH / 2.0,
             Some(gained) if gained < CAREFUL_UNTIL => CAREFUL_GROWTH,
@@ -124,6 +128,20 @@ impl Plan {
         } else {
             SHORTEST_HOLD
         };
+        self.is_near_a_queue = true;
+        self.correct_hold(from, rate);
+    }
+
+    /// The same for a router's mark. That comes before any long queue, so a probe can soon follow.
+    pub fn hold_for_mark(&mut self, from: Span, rate: f64, has_met_a_queue: bool) {
+        self.hold_for = SHORTEST_HOLD;
+        self.is_near_a_queue = has_met_a_queue;
+        self.correct_hold(from, rate);
+    }
+
+    /// Changes the start and the rate of the present hold.
+    pub fn correct_hold(&mut self, from: Span, rate: f64) {
+        let rate = rate.max(LEAST_RATE);
         self.phase = Phase::Holding {
             until: from + self.hold_for,
         };

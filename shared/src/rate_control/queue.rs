@@ -43,7 +43,8 @@ pub(super) struct QueueWatch {
     /// The share of their expected passage that packets have really been taking.
     passage_taken: f64,
     run: Option<Run>,
-    /// When the latest answers would have come if none were held, with the bytes acknowledged so far.
+    /// When the latest answers would have come if none were held,
+    /// with the bytes acknowledged so far.
     arrivals: VecDeque<(Span, u64)>,
     acknowledged: u64,
     heard_at: Span,

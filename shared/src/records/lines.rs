@@ -45,8 +45,9 @@ pub struct HitRecord {
     pub cap: Span,
     /// Whether the view was older than the cap.
     pub clamped: bool,
-    /// For a line that is not clamped: a step of the last 2 s that moved in the host's
-    /// picture, and may have put the player or its arrows elsewhere than its guest had them.
+    /// For a line that is not clamped: a step of the last 2 s that moved in the host's picture, or
+    /// that the host didn't wait for. The player or its arrows may be elsewhere than its
+    /// guest had them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after_clamped_step: Option<Step>,
     /// The verdict and its geometry.

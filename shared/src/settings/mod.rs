@@ -133,7 +133,8 @@ words! {
     LateTarget {
         /// Judge at once, from what the attacker was shown.
         Estimate = "estimate",
-        /// Wait for the target's steps up to the instant of the attack, and judge where it truly was.
+        /// Wait for the target's steps up to the instant of the attack,
+        /// and judge where it truly was.
         Wait = "wait",
     }
 }
@@ -146,7 +147,8 @@ pub enum Playout {
     /// Enough for 95 % of recent snapshots, with a margin, from 50 to 200 ms.
     #[default]
     Adaptive,
-    /// The shortest buffer that seldom runs dry for long enough to show. It slows the clock in a stall.
+    /// The shortest buffer that seldom runs dry for long enough to show.
+    /// It slows the clock in a stall.
     Lean,
     /// Always this long, up to a second.
     Fixed(Duration),
@@ -193,7 +195,8 @@ impl FromStr for MaxRewind {
         match text {
             "auto" => Ok(Self::Auto),
             "0" => Ok(Self::Fixed(Duration::ZERO)),
-            _ => (up_to_a_second(text).map(Self::Fixed))
+            _ => up_to_a_second(text)
+                .map(Self::Fixed)
                 .map_err(|error| SettingError(format!("{error} (or write auto)"))),
         }
     }

@@ -169,10 +169,12 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
-        fn numbers_come_back(numbers in prop::collection::vec((-(1i64 << 44)..1 << 44, 0..44u32, 0..15u32), 0..30)) {
+        fn numbers_come_back(
+            numbers in prop::collection::vec((-(1i64 << 44)..1 << 44, 0..44u32, 0..15u32), 0..30),
+        ) {
             let mut writer = BitWriter::default();
             for &(value, shift, order) in &numbers {
                 writer.signed(value >> shift, order);

@@ -282,7 +282,10 @@ pub fn decode_snapshot<Look: Data>(
 
     let carried_over = tracks.len();
     let (mut last_id, mut near) = (Id(0), baselines.landmark());
-    for _ in 0..bits.count(COUNT_ORDER, MAX_ENTITIES.saturating_sub(carried_over))? {
+    let new_count = bits.count(COUNT_ORDER, MAX_ENTITIES.saturating_sub(carried_over))?;
+    // A snapshot is kept for seconds, so it mustn't double its room for one newcomer.
+    tracks.reserve_exact(new_count);
+    for _ in 0..new_count {
         let new = coder.read_new(&mut bits, last_id, near)?;
         (last_id, near) = (new.id, new.at.pos);
         tracks.push(new);
@@ -423,19 +426,30 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn coding_loses_nothing([older, base, snapshot] in histories()) {
-            for (base, older) in [(None, None), (Some(&base), None), (Some(&base), Some(&older))] {
+            for (base, older) in [
+                (None, None),
+                (Some(&base), None),
+                (Some(&base), Some(&older)),
+            ] {
                 let baselines = Baselines { base, older };
                 let bytes = encode_snapshot(&snapshot, &baselines);
-                prop_assert_eq!(&decode_snapshot(&bytes, snapshot.tick, &baselines).unwrap(), &snapshot);
+                prop_assert_eq!(
+                    &decode_snapshot(&bytes, snapshot.tick, &baselines).unwrap(),
+                    &snapshot
+                );
             }
         }
 
         #[test]
-        fn a_damaged_snapshot_is_refused_or_in_order([older, base, snapshot] in histories(), at: prop::sample::Index, flip: u8) {
+        fn a_damaged_snapshot_is_refused_or_in_order(
+            [older, base, snapshot] in histories(),
+            at: prop::sample::Index,
+            flip: u8,
+        ) {
             let baselines = Baselines { base: Some(&base), older: Some(&older) };
             let mut bytes = encode_snapshot(&snapshot, &baselines);
             *at.get_mut(&mut bytes) ^= flip;

@@ -145,6 +145,7 @@ impl<Input: Serialize + DeserializeOwned> InputPacket<Input> {
         let backed = bits.flag()?;
         let first = Step(bits.unsigned(COUNTER_ORDER)?);
         let count = bits.count(STEP_COUNT_ORDER, MAX_STEPS_PER_PACKET)?;
+        // Counting on from the first step must not overflow.
         let _: u32 = fit(u64::from(first.0) + count as u64)?;
 
         let reference = ack.reference_stamp();
@@ -374,7 +375,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn a_packet_comes_back_whole(packet in packets()) {
@@ -382,13 +383,23 @@ mod tests {
         }
 
         #[test]
-        fn a_damaged_packet_is_refused_or_bounded(packet in packets(), at: prop::sample::Index, flip in 1..=255u8) {
+        fn a_damaged_packet_is_refused_or_bounded(
+            packet in packets(),
+            at: prop::sample::Index,
+            flip in 1..=255u8,
+        ) {
             let mut bytes = packet.encode();
-            prop_assert!(InputPacket::<(u8, u32)>::decode(&bytes[..at.index(bytes.len())]).is_err());
+            prop_assert!(
+                InputPacket::<(u8, u32)>::decode(&bytes[..at.index(bytes.len())]).is_err()
+            );
             *at.get_mut(&mut bytes) ^= flip;
             if let Ok(read) = InputPacket::<(u8, u32)>::decode(&bytes) {
                 prop_assert!(read.steps.len() <= MAX_STEPS_PER_PACKET);
-                prop_assert!(read.steps.iter().all(|step| step.stamp.pair.from <= step.stamp.pair.to));
+                prop_assert!(
+                    read.steps
+                        .iter()
+                        .all(|step| step.stamp.pair.from <= step.stamp.pair.to)
+                );
             }
         }
     }

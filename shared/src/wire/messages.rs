@@ -25,7 +25,8 @@ pub enum ToHost<Message> {
 /// A guest's request for a client slot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
-    /// [`PROTOCOL_VERSION`](super::PROTOCOL_VERSION). It stays first, so that any version can read it.
+    /// [`PROTOCOL_VERSION`](super::PROTOCOL_VERSION).
+    /// It stays first, so that any version can read it.
     pub version: u16,
     /// [`Game::name`].
     pub game: String,
@@ -170,6 +171,9 @@ pub struct Trouble {
     /// While no steps came, the host moved the player's own things on to this view. Steps from
     /// views up to it don't move them again.
     pub owned_until: Option<HostTime>,
+    /// How many ticks ago the host last changed the player in a way that no guest predicts. It is
+    /// left out once the guest has acknowledged a snapshot that said so.
+    pub change_age: Option<u32>,
 }
 
 /// Why one end closed a connection.
@@ -220,6 +224,16 @@ pub enum Goodbye {
     /// The game refused the guest or kicked it. Its reason went ahead in a message.
     #[error("the game turned this guest away")]
     Dismissed = 10,
+    /// The host will soon be back, with the same identity and address. Guests that are playing
+    /// reconnect, as after an outage.
+    #[error("the host is restarting; try again in a moment")]
+    Restarting = 11,
+}
+
+/// The reason that a `code` from the other end stands for. Only another version sends one that this
+/// one doesn't know.
+pub fn goodbye_of(code: u64) -> Goodbye {
+    Goodbye::from_code(code).unwrap_or(Goodbye::OtherVersion)
 }
 
 impl Goodbye {
@@ -243,6 +257,7 @@ impl Goodbye {
             Misbehaved,
             TooSlow,
             Dismissed,
+            Restarting,
         ]
         .into_iter()
         .find(|reason| u64::from(reason.code()) == code)

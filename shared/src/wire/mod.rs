@@ -2,12 +2,14 @@
 
 mod bits;
 mod delta;
+pub mod framing;
 mod inputs;
 mod messages;
 mod parts;
 mod residuals;
 mod ruling;
 mod tracks;
+pub mod web;
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -17,8 +19,9 @@ pub use delta::{Baselines, decode_snapshot, encode_snapshot};
 pub use inputs::{Ack, InputPacket, MAX_STEPS_PER_PACKET, StampedInput};
 pub use messages::{
     Goodbye, Hello, JudgedIn, Settlement, SnapshotHead, ToGuest, ToHost, Trouble, Welcome,
+    goodbye_of,
 };
-pub use parts::{MAX_SNAPSHOT_BYTES, Reassembler, split_snapshot};
+pub use parts::{MAX_SNAPSHOT_BYTES, Reassembler, count_parts, split_snapshot};
 pub use ruling::{Denial, Ruling};
 
 /// Both ends must speak the same version.

@@ -10,8 +10,9 @@ use crate::Tick;
 
 const MAX_PARTS: usize = 100;
 
-/// What is left of a datagram after the longest [`Label`].
-const PART_BYTES: usize = MAX_DATAGRAM - 7;
+/// The longest [`Label`], and what it leaves of the largest datagram.
+const LABEL_BYTES: usize = 7;
+const PART_BYTES: usize = MAX_DATAGRAM - LABEL_BYTES;
 
 /// The largest snapshot that can be sent.
 pub const MAX_SNAPSHOT_BYTES: usize = MAX_PARTS * PART_BYTES;
@@ -26,9 +27,19 @@ struct Label {
     count: u8,
 }
 
-/// The datagrams that carry `snapshot`, which is at most [`MAX_SNAPSHOT_BYTES`] long.
-pub fn split_snapshot(tick: Tick, snapshot: &[u8]) -> impl ExactSizeIterator<Item = Bytes> {
-    let parts = snapshot.chunks(PART_BYTES);
+/// How many datagrams of `max_datagram` bytes `snapshot` takes, unless that is too many.
+pub fn count_parts(snapshot: &[u8], max_datagram: usize) -> Option<usize> {
+    let count = snapshot.len().div_ceil(max_datagram - LABEL_BYTES);
+    (count <= MAX_PARTS).then_some(count)
+}
+
+/// The datagrams that carry `snapshot`, given that it [can be split](count_parts) so.
+pub fn split_snapshot(
+    tick: Tick,
+    snapshot: &[u8],
+    max_datagram: usize,
+) -> impl ExactSizeIterator<Item = Bytes> {
+    let parts = snapshot.chunks(max_datagram - LABEL_BYTES);
     let count = parts.len() as u8;
     (0..count).zip(parts).map(move |(index, part)| {
         let label = pack(&Label { tick, index, count });
@@ -87,7 +98,7 @@ mod tests {
     #[test]
     fn a_snapshot_appears_only_when_its_last_part_arrives() {
         let snapshot: Vec<u8> = (0..MAX_SNAPSHOT_BYTES).map(|n| (n % 251) as u8).collect();
-        let mut parts: Vec<_> = split_snapshot(Tick(u32::MAX), &snapshot).collect();
+        let mut parts: Vec<_> = split_snapshot(Tick(u32::MAX), &snapshot, MAX_DATAGRAM).collect();
         assert!(parts.iter().all(|part| part.len() <= MAX_DATAGRAM));
 
         let late = parts.remove(3);
@@ -105,9 +116,8 @@ mod tests {
     fn unfinished_snapshots_do_not_pile_up() {
         let mut reassembler = Reassembler::default();
         for tick in 0..1000 {
-            reassembler
-                .insert(&split_snapshot(Tick(tick), &[0; 2000]).next().unwrap())
-                .unwrap();
+            let mut parts = split_snapshot(Tick(tick), &[0; 2000], MAX_DATAGRAM);
+            reassembler.insert(&parts.next().unwrap()).unwrap();
         }
         assert_eq!(reassembler.unfinished.len(), MAX_UNFINISHED);
     }

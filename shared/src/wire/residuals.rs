@@ -1,7 +1,8 @@
 //! Coding how far off the predictions of one quantity are: positions, heights or headings.
 //!
-//! Each error takes at least a bit, and a world is mostly things that stand still. So an entity that
-//! is predicted to stay where it is can be left out, and the few of those that did move are listed.
+//! Each error takes at least a bit, and a world is mostly things that stand still. So an entity
+//! that is predicted to stay where it is can be left out,
+//! and the few of those that did move are listed.
 //!
 //! Of 3,000 entities, 40 are moving and one has just set off. That is one index and 41 errors.
 

@@ -72,7 +72,8 @@ impl Ruling {
         }
     }
 
-    /// The answer to an attack that the host has no verdict on. It keeps the geometry that was `seen`.
+    /// The answer to an attack that the host has no verdict on.
+    /// It keeps the geometry that was `seen`.
     #[doc(hidden)]
     pub fn unjudged(player: Id, step: Step, seen: Decision) -> Self {
         Self {

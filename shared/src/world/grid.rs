@@ -102,7 +102,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn it_finds_all_that_is_in_a_region_and_little_else(
@@ -119,7 +119,9 @@ mod tests {
             let mut times_found = [0; 40];
             grid.near(Floor(1), region, |number| times_found[number] += 1);
             for (place, times) in places.into_iter().zip(times_found) {
-                let is_in = |region: Rect| place.is_some_and(|(floor, pos)| floor == Floor(1) && region.contains(pos));
+                let is_in = |region: Rect| {
+                    place.is_some_and(|(floor, pos)| floor == Floor(1) && region.contains(pos))
+                };
                 prop_assert!(times >= u8::from(is_in(region)));
                 prop_assert!(times <= u8::from(is_in(region.grown(1 << SIDE_BITS))));
             }

@@ -6,7 +6,7 @@ use backswing_shared::{Decision, Denial, Ruling, SeenRecord, Step, Verdict};
 
 use super::consistency::is_coherent;
 use super::doubts::Doubts;
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::HitLog;
 use super::report::{Explanation, Findings};
 use super::rulings::is_from_the_host;
@@ -15,7 +15,7 @@ use super::sightings::is_same_geometry;
 /// Gives, for each attack, the place of its answer among the guest's rulings.
 pub(super) fn check(
     log: &HitLog,
-    guest: &Testimony,
+    guest: &GuestEvidence,
     doubts: &Doubts,
     findings: &mut Findings,
 ) -> Vec<Option<usize>> {
@@ -98,7 +98,7 @@ fn check_answer(seen: &SeenRecord, answer: &Ruling) -> Result<(), &'static str> 
     Ok(())
 }
 
-fn check_summary(guest: &Testimony, findings: &mut Findings) {
+fn check_summary(guest: &GuestEvidence, findings: &mut Findings) {
     let Some(figures) = guest.figures else {
         return;
     };

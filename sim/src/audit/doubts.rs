@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use backswing_shared::Step;
 
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::HitLog;
 use super::report::{Explanation, Reason};
 use super::stay::{Stay, is_reconnection};
 
-/// A guest that was killed may have been about to hear of a correction to this many of its last steps.
+/// A guest that was killed may have been about to hear of a correction to this many of
+/// its last steps.
 const LAST_STEPS_IN_DOUBT: u32 = 120;
 
 /// A guest keeps this many unconfirmed steps, so no correction reaches back further.
@@ -25,7 +26,7 @@ pub(super) struct Doubts {
 }
 
 impl Doubts {
-    pub fn new(log: &HitLog, guest: &Testimony, stay: &Stay) -> Self {
+    pub fn new(log: &HitLog, guest: &GuestEvidence, stay: &Stay) -> Self {
         let lines = log.lines_of(guest.name);
         let (mut corrected, mut dropped, mut cut_off) = (Vec::new(), Vec::new(), Vec::new());
         for correction in guest.corrections {
@@ -76,7 +77,7 @@ impl Doubts {
     }
 }
 
-fn first_unconfirmed(guest: &Testimony, stay: &Stay) -> Step {
+fn first_unconfirmed(guest: &GuestEvidence, stay: &Stay) -> Step {
     if let Some(figures) = guest.figures {
         return Step(figures.steps_confirmed.try_into().unwrap_or(u32::MAX));
     }

@@ -14,11 +14,11 @@ pub(super) struct Evidence<'a> {
     pub notices: &'a [Notice],
     /// How many decisions the host says that it made, if it finished in order.
     pub counted: Option<u64>,
-    pub guests: Vec<Testimony<'a>>,
+    pub guests: Vec<GuestEvidence<'a>>,
 }
 
 /// What one guest wrote down, each in the order that it happened.
-pub(super) struct Testimony<'a> {
+pub(super) struct GuestEvidence<'a> {
     pub name: &'a str,
     pub attacks: &'a [SeenRecord],
     pub threats: &'a [SeenRecord],

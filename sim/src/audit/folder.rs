@@ -4,11 +4,10 @@ use std::path::Path;
 
 use backswing_guest::Summary;
 use backswing_host::{Happening, Notice};
-use backswing_shared::internal::logs::file_names;
-use backswing_shared::{CorrectionRecord, LogError, Ruling, SeenRecord, read_json, read_lines};
-use serde::de::DeserializeOwned;
+use backswing_shared::internal::logs::{Files, file_names};
+use backswing_shared::{CorrectionRecord, LogError, Ruling, SeenRecord};
 
-use super::evidence::{Evidence, Testimony};
+use super::evidence::{Evidence, GuestEvidence};
 use super::{Audit, balance};
 
 /// Audits the files of a run, real or simulated, as `backswing audit` does.
@@ -21,22 +20,24 @@ use super::{Audit, balance};
 /// assert!(audit.passed, "{audit}");
 /// # Ok::<(), backswing_shared::LogError>(())
 /// ```
+#[cfg(not(target_family = "wasm"))]
 pub fn audit(folder: impl AsRef<Path>) -> Result<Audit, LogError> {
-    audit_folder(folder.as_ref())
+    audit_files(&backswing_shared::internal::logs::Disk, folder.as_ref())
 }
 
-fn audit_folder(folder: &Path) -> Result<Audit, LogError> {
-    let mut log = read_lines(folder.join(file_names::HITS))?;
+/// The same, for a folder that need not be on a disk.
+pub fn audit_files(files: &dyn Files, folder: &Path) -> Result<Audit, LogError> {
+    let mut log = files.records(&folder.join(file_names::HITS))?;
     let (mut hits, mut line_numbers) = (Vec::new(), Vec::new());
     while let Some(record) = log.next() {
         hits.push(record?);
         line_numbers.push(log.line());
     }
     let mut notices: Vec<Notice> = Vec::new();
-    if folder.join(file_names::EVENTS).exists() {
-        notices = read_all(folder, file_names::EVENTS)?;
+    if files.has(&folder.join(file_names::EVENTS)) {
+        notices = files.all_records(&folder.join(file_names::EVENTS))?;
     }
-    let guests = read_guests(&folder.join("guests"))?;
+    let guests = read_guests(files, &folder.join("guests"))?;
     Ok(balance(&Evidence {
         hits: &hits,
         line_numbers: &line_numbers,
@@ -46,7 +47,7 @@ fn audit_folder(folder: &Path) -> Result<Audit, LogError> {
             Happening::Finished { decisions, .. } => Some(decisions),
             _ => None,
         }),
-        guests: guests.iter().map(GuestFiles::testimony).collect(),
+        guests: guests.iter().map(GuestFiles::guest_evidence).collect(),
     }))
 }
 
@@ -60,24 +61,24 @@ struct GuestFiles {
 }
 
 impl GuestFiles {
-    fn read(folder: &Path, name: String) -> Result<Self, LogError> {
+    fn read(files: &dyn Files, folder: &Path, name: String) -> Result<Self, LogError> {
         // A guest that was killed leaves no summary, or only the start of one.
-        let summary = match read_json(folder.join(file_names::SUMMARY)) {
+        let summary = match files.object(&folder.join(file_names::SUMMARY)) {
             Err(newer @ LogError::Newer { .. }) => return Err(newer),
             read => read.ok(),
         };
         Ok(Self {
             name,
-            attacks: read_all(folder, file_names::ATTACKS)?,
-            threats: read_all(folder, file_names::THREATS)?,
-            rulings: read_all(folder, file_names::RULINGS)?,
-            corrections: read_all(folder, file_names::CORRECTIONS)?,
+            attacks: files.all_records(&folder.join(file_names::ATTACKS))?,
+            threats: files.all_records(&folder.join(file_names::THREATS))?,
+            rulings: files.all_records(&folder.join(file_names::RULINGS))?,
+            corrections: files.all_records(&folder.join(file_names::CORRECTIONS))?,
             summary,
         })
     }
 
-    fn testimony(&self) -> Testimony<'_> {
-        Testimony {
+    fn guest_evidence(&self) -> GuestEvidence<'_> {
+        GuestEvidence {
             name: &self.name,
             attacks: &self.attacks,
             threats: &self.threats,
@@ -88,18 +89,14 @@ impl GuestFiles {
     }
 }
 
-fn read_guests(folder: &Path) -> Result<Vec<GuestFiles>, LogError> {
+fn read_guests(files: &dyn Files, folder: &Path) -> Result<Vec<GuestFiles>, LogError> {
     let mut guests = Vec::new();
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.path().join(file_names::ATTACKS).exists() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            guests.push(GuestFiles::read(&entry.path(), name)?);
+    for name in files.names_in(folder) {
+        let own = folder.join(&name);
+        if files.has(&own.join(file_names::ATTACKS)) {
+            guests.push(GuestFiles::read(files, &own, name)?);
         }
     }
     guests.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(guests)
-}
-
-fn read_all<T: DeserializeOwned>(folder: &Path, file: &str) -> Result<Vec<T>, LogError> {
-    read_lines(folder.join(file))?.collect()
 }

@@ -14,7 +14,6 @@ mod consistency;
 mod doubts;
 mod evidence;
 mod explain;
-#[cfg(not(target_family = "wasm"))]
 mod folder;
 mod hit_log;
 mod pairing;
@@ -27,11 +26,12 @@ mod stay;
 
 #[cfg(not(target_family = "wasm"))]
 pub use self::folder::audit;
+pub use self::folder::audit_files;
 pub use self::report::{Audit, Finding, Reason};
 pub use self::sightings::sighting_of_threat;
 
 use self::doubts::Doubts;
-use self::evidence::{Evidence, Testimony};
+use self::evidence::{Evidence, GuestEvidence};
 use self::explain::Explainer;
 use self::hit_log::HitLog;
 use self::report::Findings;
@@ -49,7 +49,7 @@ fn balance(evidence: &Evidence) -> Audit {
     findings.into_audit()
 }
 
-fn balance_guest(log: &HitLog, guest: &Testimony, findings: &mut Findings) {
+fn balance_guest(log: &HitLog, guest: &GuestEvidence, findings: &mut Findings) {
     let stay = Stay::new(log, guest);
     let doubts = Doubts::new(log, guest, &stay);
     let told = Told::pair(log, guest, &stay);

@@ -98,7 +98,9 @@ impl<'a> Partings<'a> {
     }
 
     fn add_seen_hit(&mut self, sighting: Sighting) {
-        if let (Verdict::Hit, Some(target)) = (sighting.seen.saw, sighting.seen.target) {
+        if sighting.seen.saw == Verdict::Hit
+            && let Some(target) = sighting.seen.target
+        {
             let on_target = self.targets.entry(target).or_default();
             on_target.push(Parting::of(sighting));
         }

@@ -62,7 +62,8 @@ impl fmt::Display for Audit {
         }
         write!(
             f,
-            "The audit {}. Decisions: {}, compared: {}, as seen: {}, other findings: {}, faults: {faults}.",
+            "The audit {}. Decisions: {}, compared: {}, as seen: {}, \
+             other findings: {}, faults: {faults}.",
             if self.passed { "passed" } else { "failed" },
             self.decisions,
             self.compared,
@@ -133,7 +134,8 @@ pub enum Reason {
     Disconnected,
     /// The guest was playing on another host, as after a restart.
     OtherHost,
-    /// A clamped step would explain it, but the step in question has no line to show whether it was.
+    /// A clamped step would explain it, but the step in question has no line to show
+    /// whether it was.
     Unproven,
     /// Nothing explains it, or a line doesn't follow from its own numbers.
     Fault,

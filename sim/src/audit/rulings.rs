@@ -1,14 +1,15 @@
 //! The hit log against what one guest was told.
 //!
-//! The host sends each line to its player and to a target that sees it, in order, on a reliable stream. So
-//! the two lists are equal, but for the end of a connection, or of a log that a crash cut short.
+//! The host sends each line to its player and to a target that sees it, in order, on a reliable
+//! stream. So the two lists are equal, but for the end of a connection,
+//! or of a log that a crash cut short.
 
 use std::collections::{HashMap, HashSet};
 
 use backswing_shared::{Decision, HitRecord, HostTime, Id, Ruling, Span, Step, Verdict};
 
 use super::doubts::Doubts;
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::{HitLog, written_at};
 use super::pairing::Pairing;
 use super::report::{Explanation, Findings, Reason};
@@ -25,7 +26,7 @@ const LATE_TICK: Span = Span::ms(150);
 /// A guest's rulings, paired with the lines that concern it.
 pub(super) struct Told<'a> {
     log: &'a HitLog<'a>,
-    guest: &'a Testimony<'a>,
+    guest: &'a GuestEvidence<'a>,
     stay: &'a Stay,
     lines: Vec<usize>,
     /// Rulings on the left, and those lines on the right.
@@ -33,7 +34,7 @@ pub(super) struct Told<'a> {
 }
 
 impl<'a> Told<'a> {
-    pub fn pair(log: &'a HitLog<'a>, guest: &'a Testimony<'a>, stay: &'a Stay) -> Self {
+    pub fn pair(log: &'a HitLog<'a>, guest: &'a GuestEvidence<'a>, stay: &'a Stay) -> Self {
         let mut lines = log.lines_of(guest.name).to_vec();
         for &player in &stay.players {
             let on_player = log.lines_on(player).iter();

@@ -2,7 +2,7 @@
 
 use backswing_shared::Game;
 
-use super::evidence::{Evidence, Testimony};
+use super::evidence::{Evidence, GuestEvidence};
 use super::{Audit, balance};
 use crate::{GuestRun, Run};
 
@@ -12,7 +12,8 @@ impl<G: Game> Run<G> {
     ///
     /// # Panics
     ///
-    /// If the match was run without [records](crate::Sim::keep_records), so that there is nothing to audit.
+    /// If the match was run without [records](crate::Sim::keep_records),
+    /// so that there is nothing to audit.
     pub fn audit(&self) -> Audit {
         let line_numbers: Vec<usize> = (1..=self.decisions.len()).collect();
         balance(&Evidence {
@@ -21,18 +22,19 @@ impl<G: Game> Run<G> {
             cut_off: false,
             notices: &self.notices,
             counted: Some(self.decisions.len() as u64),
-            guests: self.guests.iter().map(testimony).collect(),
+            guests: self.guests.iter().map(guest_evidence).collect(),
         })
     }
 }
 
-fn testimony<G: Game>(guest: &GuestRun<G>) -> Testimony<'_> {
+fn guest_evidence<G: Game>(guest: &GuestRun<G>) -> GuestEvidence<'_> {
     let summary = &guest.summary.guest;
     assert!(
         summary.figures.steps_made == 0 || !guest.steps.is_empty(),
-        "a run with keep_records(false) can't be audited in memory; give it a folder, and audit that"
+        "a run with keep_records(false) can't be audited in memory; \
+         give it a folder, and audit that"
     );
-    Testimony {
+    GuestEvidence {
         name: &summary.name,
         attacks: &guest.attacks,
         threats: &guest.threats,

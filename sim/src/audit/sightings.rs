@@ -3,7 +3,7 @@
 use backswing_shared::{Decision, Denial, HitRecord, Ruled, Ruling, SeenRecord, Span, Verdict};
 
 use super::doubts::Doubts;
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::HitLog;
 use super::pairing::Pairing;
 use super::rulings::Told;
@@ -32,7 +32,7 @@ pub(super) struct Sightings<'a> {
 impl<'a> Sightings<'a> {
     pub fn pair(
         log: &HitLog,
-        guest: &Testimony<'a>,
+        guest: &GuestEvidence<'a>,
         stay: &Stay,
         doubts: &Doubts,
         told: &Told,
@@ -152,7 +152,8 @@ pub(super) fn is_same_geometry(seen: &SeenRecord, decision: &Decision) -> bool {
 }
 
 /// Which of a guest's `sightings` of a bullet to show beside `record`. In the guest's own picture,
-/// a threat is decided on the same step. In any other, what matters is whether that bullet ever hit.
+/// a threat is decided on the same step. In any other,
+/// what matters is whether that bullet ever hit.
 pub fn sighting_of_threat<'a>(
     record: &HitRecord,
     sightings: &'a [SeenRecord],

@@ -6,7 +6,7 @@ use std::ops::Range;
 use backswing_host::Happening;
 use backswing_shared::{CorrectionRecord, Denial, HostTime, Id, Pos, Step};
 
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::HitLog;
 
 const FOR_GOOD: Step = Step(u32::MAX);
@@ -34,7 +34,7 @@ pub(super) struct Change {
 }
 
 impl Stay {
-    pub fn new(log: &HitLog, guest: &Testimony) -> Self {
+    pub fn new(log: &HitLog, guest: &GuestEvidence) -> Self {
         let reconnections = guest.corrections.iter().filter(|it| is_reconnection(it));
         let mut stay = Self {
             players: BTreeSet::new(),
@@ -92,7 +92,7 @@ impl Stay {
 
     /// If the guest had more connections than this host had from it, those before its first line in
     /// the hit log and after its last were to another host.
-    fn steps_here(&self, log: &HitLog, guest: &Testimony) -> Range<Step> {
+    fn steps_here(&self, log: &HitLog, guest: &GuestEvidence) -> Range<Step> {
         let accepted = self.changes.iter().filter(|it| it.is_connected).count();
         let elsewhere = (self.reconnections.len() + 1).saturating_sub(accepted.max(1));
         if elsewhere == 0 {
@@ -117,7 +117,7 @@ impl Stay {
     }
 
     /// A guest that leaves on a dead link tires of waiting, with steps or attacks still open.
-    fn knows_of_every_step(&self, guest: &Testimony) -> bool {
+    fn knows_of_every_step(&self, guest: &GuestEvidence) -> bool {
         let Some(figures) = guest.figures else {
             return false;
         };

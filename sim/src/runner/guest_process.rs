@@ -7,7 +7,7 @@ use backswing_guest::{ConnectionError, Guest, Pilot};
 use backswing_netem::Luck;
 use backswing_shared::{Game, Goodbye};
 
-use super::Stage;
+use super::Context;
 use super::guest_record::GuestRecord;
 use super::logs::GuestFiles;
 use super::network::HOST_ADDRESS;
@@ -48,11 +48,15 @@ struct Window {
 }
 
 impl<G: Game> GuestProcess<G> {
-    pub fn new(index: usize, setup: SimGuest<G>, stage: &mut Stage<G>) -> Result<Self, SimError> {
-        let (number, plan) = (index as u64 + 1, &stage.plan);
+    pub fn new(
+        index: usize,
+        setup: SimGuest<G>,
+        context: &mut Context<G>,
+    ) -> Result<Self, SimError> {
+        let (number, plan) = (index as u64 + 1, &context.plan);
         let link_name = setup.link.to_string();
         let luck = Luck::new(plan.seed, number);
-        let link = stage
+        let link = context
             .network
             .add_guest(setup.link, setup.link_changes, luck);
         if let Some(interceptor) = setup.interceptor {
@@ -63,12 +67,8 @@ impl<G: Game> GuestProcess<G> {
         }
 
         let name = setup.name.unwrap_or_else(|| format!("bot-{number}"));
-        let options = setup
-            .options
-            .name(&name)
-            .record_frames(plan.frames)
-            .simulated(plan.techniques);
-        let quic = QuicClient::new(&stage.invite, plan.setup(number))?;
+        let options = setup.options.name(&name).simulated(plan.techniques);
+        let quic = QuicClient::new(&context.invite, plan.setup(number))?;
         Ok(Self {
             index,
             wakes_at: setup.joins_at,
@@ -92,21 +92,21 @@ impl<G: Game> GuestProcess<G> {
     }
 
     /// Takes its turn, if it has anything to do. When it has ended, it gives its side of the run.
-    pub fn run(&mut self, stage: &mut Stage<G>) -> Result<Option<GuestRun<G>>, SimError> {
-        let has_news = stage.network.has_packets_for(self.index)
-            || (stage.is_cut_short && self.leaves_at.is_some());
-        if !has_news && stage.now < self.wakes_at {
+    pub fn run(&mut self, context: &mut Context<G>) -> Result<Option<GuestRun<G>>, SimError> {
+        let has_news = context.network.has_packets_for(self.index)
+            || (context.is_cut_short && self.leaves_at.is_some());
+        if !has_news && context.now < self.wakes_at {
             return Ok(None);
         }
-        if let Some(thaw) = self.pauses.until(stage.now) {
+        if let Some(thaw) = self.pauses.until(context.now) {
             self.wakes_at = thaw;
             return Ok(None);
         }
 
-        let now = stage.now.mul_f64(self.clock_rate);
-        self.receive(now, stage);
+        let now = context.now.mul_f64(self.clock_rate);
+        self.receive(now, context);
         if self.session.has_joined() {
-            self.play(now, stage)?;
+            self.play(now, context)?;
         } else {
             self.session.send(now, &mut self.guest);
         }
@@ -114,58 +114,59 @@ impl<G: Game> GuestProcess<G> {
         if quic.needs_addresses() {
             quic.dial(now, Ok(vec![HOST_ADDRESS]));
         }
-        while let Some(transmit) = quic.poll_transmit(now, 1, &mut stage.buffer) {
-            stage
+        while let Some(transmit) = quic.poll_transmit(now, 1, &mut context.buffer) {
+            context
                 .network
-                .send_from_guest(stage.now, self.index, &transmit, &stage.buffer);
+                .send_from_guest(context.now, self.index, &transmit, &context.buffer);
         }
         if let Some(ending) = self.session.poll_ending(now) {
-            return self.finish(ending, stage).map(Some);
+            return self.finish(ending, context).map(Some);
         }
-        self.wakes_at = stage.next_turn(self.next_due());
+        self.wakes_at = context.next_turn(self.next_due());
         Ok(None)
     }
 
-    fn receive(&mut self, now: Duration, stage: &mut Stage<G>) {
+    fn receive(&mut self, now: Duration, context: &mut Context<G>) {
         let quic = self.session.transport_mut();
-        while let Some(packet) = stage.network.receive_at_guest(self.index) {
+        while let Some(packet) = context.network.receive_at_guest(self.index) {
             quic.handle_packet(now, packet);
         }
         quic.handle_timeout(now);
         self.session.receive(now, &mut self.guest);
     }
 
-    fn play(&mut self, now: Duration, stage: &mut Stage<G>) -> Result<(), SimError> {
+    fn play(&mut self, now: Duration, context: &mut Context<G>) -> Result<(), SimError> {
         if self.files.is_none() {
-            self.files = Some(GuestFiles::open(&stage.plan, self.guest.name())?);
+            self.files = Some(GuestFiles::open(&context.plan, self.guest.name())?);
         }
-        while let Some(message) = self.messages.pop_due(stage.now) {
+        while let Some(message) = self.messages.pop_due(context.now) {
             self.guest.send(message)?;
         }
-        if self
-            .leaves_at
-            .take_if(|at| stage.now >= *at || stage.is_cut_short)
-            .is_some()
+        if let Some(at) = self.leaves_at
+            && (context.now >= at || context.is_cut_short)
         {
+            self.leaves_at = None;
             self.session.leave(now, &mut self.guest);
         }
-        self.deliver_events(stage.now);
+        self.deliver_events(context.now);
+        self.guest
+            .set_record_frames(context.plan.frames && context.is_watched());
         while let Some(frame) = self.guest.poll_step(now) {
             if self.window.is_none() {
-                self.record.measure(&frame, stage);
+                self.record.measure(&frame, context);
             }
-            self.record.note_step(&frame, stage);
+            self.record.note_step(&frame, context);
             self.guest.step(now, self.pilot.steer(&frame));
         }
         self.session
             .send_losing(now, &mut self.guest, &mut self.is_datagram_lost);
         if let Some(window) = &mut self.window
-            && window.refreshes(stage.now)
+            && window.refreshes(context.now)
             && let Some(frame) = self.guest.frame(now)
         {
-            self.record.measure(&frame, stage);
+            self.record.measure(&frame, context);
         }
-        self.deliver_events(stage.now);
+        self.deliver_events(context.now);
         Ok(())
     }
 
@@ -212,16 +213,19 @@ impl<G: Game> GuestProcess<G> {
     fn finish(
         &mut self,
         ending: Result<Goodbye, ConnectionError>,
-        stage: &mut Stage<G>,
+        context: &mut Context<G>,
     ) -> Result<GuestRun<G>, SimError> {
         let Some(files) = self.files.take() else {
             return Err(SimError::Join {
                 name: self.name.clone(),
-                cause: ending.map_or_else(|error| error, ConnectionError::Refused),
+                cause: match ending {
+                    Ok(reason) => ConnectionError::Refused(reason),
+                    Err(error) => error,
+                },
             });
         };
         let summary = summary(&self.guest, self.session.traffic(), self.link_name.clone());
-        let run = self.record.finish(ending, summary, stage);
+        let run = self.record.finish(ending, summary, context);
         files.finish(&run.summary)?;
         Ok(run)
     }

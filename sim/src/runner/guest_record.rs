@@ -4,7 +4,7 @@ use backswing_guest::{ConnectionError, Frame, GuestEvent, Summary};
 use backswing_netem::LinkControl;
 use backswing_shared::{Game, Goodbye, HostTime, Id};
 
-use super::Stage;
+use super::Context;
 use crate::meter::Meter;
 use crate::{GuestRun, SimSummary};
 
@@ -24,16 +24,19 @@ impl<G: Game> GuestRecord<G> {
     }
 
     /// Takes a frame that was drawn.
-    pub fn measure(&mut self, frame: &Frame<G>, stage: &Stage<G>) {
-        self.meter.measure(stage.now.into(), frame, &stage.truth);
+    pub fn measure(&mut self, frame: &Frame<G>, context: &Context<G>) {
+        if context.is_watched() {
+            self.meter
+                .measure(context.now.into(), frame, &context.truth);
+        }
     }
 
     /// Takes the frame that a step is made in.
-    pub fn note_step(&mut self, frame: &Frame<G>, stage: &mut Stage<G>) {
+    pub fn note_step(&mut self, frame: &Frame<G>, context: &mut Context<G>) {
         self.run.id = frame.me.id;
         self.run.player = Some(frame.player.clone());
-        let ledger = stage.ledgers.entry(frame.me.id).or_default();
-        ledger.handle_made(stage.now.into(), self.keep_records);
+        let ledger = context.ledgers.entry(frame.me.id).or_default();
+        ledger.handle_made(context.now.into(), self.keep_records);
     }
 
     pub fn note_event(&mut self, now: HostTime, event: &GuestEvent<G::Message>) {
@@ -56,11 +59,11 @@ impl<G: Game> GuestRecord<G> {
         &mut self,
         ending: Result<Goodbye, ConnectionError>,
         guest: Summary,
-        stage: &mut Stage<G>,
+        context: &mut Context<G>,
     ) -> GuestRun<G> {
         let empty = GuestRun::new(self.run.link.clone());
         let mut run = std::mem::replace(&mut self.run, empty);
-        let mut ledger = stage.ledgers.remove(&run.id).unwrap_or_default();
+        let mut ledger = context.ledgers.remove(&run.id).unwrap_or_default();
         run.ending = ending;
         if self.keep_records {
             run.steps = ledger.take_steps();

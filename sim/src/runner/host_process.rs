@@ -8,7 +8,7 @@ use backswing_netem::LinkControl;
 use backswing_shared::{FrameRecord, Game, HitRecord, Identity};
 
 use super::logs::HostFiles;
-use super::{Plan, Stage};
+use super::{Context, Plan};
 use crate::{Run, SimError};
 
 pub(super) struct HostProcess<G: Game> {
@@ -36,24 +36,26 @@ impl<G: Game> HostProcess<G> {
     }
 
     /// Takes its turn, and says whether that included a tick.
-    pub fn run(&mut self, stage: &mut Stage<G>) -> Result<bool, SimError> {
-        let now = stage.now;
-        if let Some(thaw) = stage.plan.host_pauses.until(now) {
+    pub fn run(&mut self, context: &mut Context<G>) -> Result<bool, SimError> {
+        let now = context.now;
+        if let Some(thaw) = context.plan.host_pauses.until(now) {
             self.wakes_at = thaw;
             return Ok(false);
         }
-        while let Some(packet) = stage.network.receive_at_host() {
+        while let Some(packet) = context.network.receive_at_host() {
             self.quic.handle_packet(now, packet);
         }
         let is_due = self.quic.poll_timeout(&self.host) <= now;
         let has_ticked = is_due && self.quic.handle_timeout(now, &mut self.host);
-        while let Some(transmit) = self.quic.poll_transmit(now, 1, &mut stage.buffer) {
-            stage.network.send_from_host(now, &transmit, &stage.buffer);
+        while let Some(transmit) = self.quic.poll_transmit(now, 1, &mut context.buffer) {
+            context
+                .network
+                .send_from_host(now, &transmit, &context.buffer);
         }
         if has_ticked {
-            self.take_tick(stage)?;
+            self.take_tick(context)?;
         }
-        self.wakes_at = stage.next_turn(self.quic.poll_timeout(&self.host));
+        self.wakes_at = context.next_turn(self.quic.poll_timeout(&self.host));
         Ok(has_ticked)
     }
 
@@ -71,11 +73,11 @@ impl<G: Game> HostProcess<G> {
         })
     }
 
-    fn take_tick(&mut self, stage: &mut Stage<G>) -> Result<(), SimError> {
-        stage.truth.push(self.host.present());
+    fn take_tick(&mut self, context: &mut Context<G>) -> Result<(), SimError> {
+        context.truth.push(self.host.present());
         self.files.record_tick(&self.host);
-        let keep = stage.plan.keep_records;
-        if keep && stage.plan.frames {
+        let keep = context.plan.keep_records;
+        if keep && context.plan.frames && context.is_watched() {
             let present = self.host.view_at(self.host.tick().time());
             self.frames.push(FrameRecord::of_host::<G>(&present));
         }
@@ -90,7 +92,11 @@ impl<G: Game> HostProcess<G> {
                     let (Probe::Arrived { player, .. }
                     | Probe::Applied { player, .. }
                     | Probe::Withheld { player, .. }) = probe;
-                    stage.ledgers.entry(player).or_default().handle_probe(probe);
+                    context
+                        .ledgers
+                        .entry(player)
+                        .or_default()
+                        .handle_probe(probe);
                 }
                 _ => {}
             }

@@ -1,4 +1,5 @@
-//! Running a simulation: one loop that jumps from each moment at which something happens to the next.
+//! Running a simulation: one loop that jumps from each moment at which something
+//! happens to the next.
 //!
 //! The host and each guest are processes, which meet only through the network. Like a real
 //! system's timers, time moves in whole milliseconds.
@@ -40,6 +41,7 @@ pub(crate) struct Plan {
     #[cfg(not(target_family = "wasm"))]
     pub out: Option<std::path::PathBuf>,
     pub frames: bool,
+    pub frames_from: Duration,
     pub keep_records: bool,
     pub host_pauses: Pauses,
     pub techniques: Techniques,
@@ -47,7 +49,7 @@ pub(crate) struct Plan {
 }
 
 /// What every process of one simulation can see.
-struct Stage<G: Game> {
+struct Context<G: Game> {
     plan: Plan,
     /// On the host's clock.
     now: Duration,
@@ -81,7 +83,7 @@ pub(crate) fn run<G: Game>(
 ) -> Result<Run<G>, SimError> {
     let identity = Identity::from_parts([1; 32], [2; 16]).map_err(io::Error::other)?;
     let mut host = HostProcess::new(game, &identity, &plan)?;
-    let mut stage = Stage {
+    let mut context = Context {
         now: Duration::ZERO,
         network: Network::new(plan.host_link.take(), Luck::new(plan.seed, 0)),
         invite: identity.invite(HOST_ADDRESS),
@@ -93,51 +95,59 @@ pub(crate) fn run<G: Game>(
     };
     let mut running = Vec::new();
     for (index, guest) in guests.into_iter().enumerate() {
-        running.push(Box::new(GuestProcess::new(index, guest, &mut stage)?));
+        running.push(Box::new(GuestProcess::new(index, guest, &mut context)?));
     }
 
     let mut outcomes = BTreeMap::new();
     loop {
-        stage.network.change_links(stage.now);
-        if host.run(&mut stage)? {
+        context.network.change_links(context.now);
+        if host.run(&mut context)? {
             if host.host.tick().0.is_multiple_of(TICKS_PER_SECOND) {
-                stage.report_progress();
+                context.report_progress();
             }
-            if running.is_empty() && (stage.now >= stage.plan.duration || stage.is_cut_short) {
+            if running.is_empty() && (context.now >= context.plan.duration || context.is_cut_short)
+            {
                 break;
             }
         }
         running.retain_mut(|guest| {
-            let Some(outcome) = guest.run(&mut stage).transpose() else {
+            let Some(outcome) = guest.run(&mut context).transpose() else {
                 return true;
             };
-            stage.network.close_socket(guest.index);
-            stage.is_cut_short |= outcome.as_ref().is_err_and(|error| !stage.forgives(error));
+            context.network.close_socket(guest.index);
+            context.is_cut_short |= outcome
+                .as_ref()
+                .is_err_and(|error| !context.forgives(error));
             outcomes.insert(guest.index, outcome);
             false
         });
 
         // Timers go first. Packets that arrive in the same millisecond get a round of their own.
-        if stage.network.carry(stage.now) {
+        if context.network.carry(context.now) {
             continue;
         }
         let wakes = running.iter().map(|guest| guest.wakes_at);
         let next = wakes
-            .chain(stage.network.next_event())
+            .chain(context.network.next_event())
             .fold(host.wakes_at, Duration::min);
-        stage.now = stage.now.max(round_up(next));
+        context.now = context.now.max(round_up(next));
     }
 
-    let mut run = host.finish(stage.network.host_link())?;
-    stage.add_guests(&mut run, outcomes)?;
+    let mut run = host.finish(context.network.host_link())?;
+    context.add_guests(&mut run, outcomes)?;
     Ok(run)
 }
 
-impl<G: Game> Stage<G> {
+impl<G: Game> Context<G> {
     fn report_progress(&mut self) {
         if let Some(progress) = &mut self.plan.progress {
             self.is_cut_short |= !progress(self.now);
         }
+    }
+
+    /// Whether frames are being measured, and recorded if the plan says so.
+    fn is_watched(&self) -> bool {
+        self.now >= self.plan.frames_from
     }
 
     /// When a process that has just run, and wants to run again at `due`, does so.

@@ -175,11 +175,8 @@ impl Network {
         buffer: &[u8],
     ) {
         let wire = &mut self.guests[guest];
-        Datagram::new(guest, wire.address, transmit, buffer).enter(
-            now,
-            &mut wire.link,
-            Direction::Up,
-        );
+        let datagram = Datagram::new(guest, wire.address, transmit, buffer);
+        datagram.enter(now, &mut wire.link, Direction::Up);
     }
 
     pub fn receive_at_host(&mut self) -> Option<Packet> {

@@ -13,15 +13,15 @@ use std::time::Duration;
 use backswing_shared::internal::io::{Clock, lock};
 use backswing_shared::internal::quic::{Packet, QuicSetup};
 use backswing_shared::internal::rate_control::{Budget, Demand};
-use backswing_shared::{Address, Channel, Goodbye, Invite, Socket};
+use backswing_shared::{Channel, Goodbye, Invite, Socket};
 use bytes::Bytes;
 use tokio::time::Sleep;
 
-use super::resolve::resolve;
-use super::sockets::Sockets;
-use crate::ConnectionError;
+use super::resolve::resolve_all;
+use super::sockets::{Bind, Sockets};
 use crate::quic::QuicClient;
 use crate::session::{Transport, TransportEvent, TransportStats};
+use crate::{ConnectionError, GuestOptions, Way};
 
 /// After this many batches of packets, the task lets others run.
 const MAX_BATCHES: usize = 16;
@@ -35,7 +35,9 @@ struct Driver {
     quic: QuicClient,
     sockets: Sockets,
     clock: Clock,
-    host: Address,
+    invite: Invite,
+    #[cfg(feature = "turn")]
+    punch: bool,
     lookup: Option<Lookup>,
     arrived: Vec<Packet>,
     /// When the task's timer goes off.
@@ -47,13 +49,25 @@ struct Driver {
 
 impl QuicTransport {
     /// Starts its task on the current runtime.
-    pub fn spawn(invite: &Invite, sockets: Sockets, clock: Clock) -> io::Result<Self> {
+    pub fn spawn(
+        invite: &Invite,
+        bind: Option<Bind>,
+        options: &GuestOptions,
+        clock: Clock,
+    ) -> io::Result<Self> {
+        if invite.relay().is_some() && cfg!(not(feature = "turn")) {
+            tracing::warn!(
+                "this game was built without `turn`, so it can't use the invite's relay"
+            );
+        }
         let runtime = tokio::runtime::Handle::try_current().map_err(io::Error::other)?;
         let driver = Arc::new(Mutex::new(Driver {
             quic: QuicClient::new(invite, QuicSetup::default())?,
-            sockets,
+            sockets: Sockets::new(bind, options),
             clock,
-            host: invite.address().clone(),
+            invite: invite.clone(),
+            #[cfg(feature = "turn")]
+            punch: options.punch,
             lookup: None,
             arrived: Vec::new(),
             wakes_at: None,
@@ -147,11 +161,17 @@ impl Transport for QuicTransport {
     fn stats(&self) -> TransportStats {
         lock(&self.0).quic.stats()
     }
+
+    fn way(&self) -> Way {
+        lock(&self.0).quic.way()
+    }
 }
 
 impl Drop for QuicTransport {
     fn drop(&mut self) {
         self.close(Duration::ZERO, Goodbye::Left);
+        self.send_packets();
+        lock(&self.0).quic.release_relay();
         self.send_packets();
         let mut driver = lock(&self.0);
         driver.is_dropped = true;
@@ -209,12 +229,39 @@ impl Driver {
         }
         let lookup = self
             .lookup
-            .get_or_insert_with(|| Box::pin(resolve(self.host.clone())));
+            .get_or_insert_with(|| Box::pin(resolve_all(self.invite.clone())));
         let found = std::task::ready!(lookup.as_mut().poll(context));
         self.lookup = None;
+        #[cfg(feature = "turn")]
+        if let Some(server) = self.invite.relay().map(|relay| relay.server) {
+            if let Err(error) = self.dial_with_relay(found.unwrap_or_default(), server) {
+                self.quic.dial(self.clock.now(), Err(error));
+            }
+            return Poll::Ready(());
+        }
         let addresses = found.and_then(|addresses| self.sockets.open_for(addresses));
         self.quic.dial(self.clock.now(), addresses);
         Poll::Ready(())
+    }
+
+    #[cfg(feature = "turn")]
+    fn dial_with_relay(
+        &mut self,
+        mut addresses: Vec<SocketAddr>,
+        server: SocketAddr,
+    ) -> Result<(), ConnectionError> {
+        use backswing_shared::internal::io::{date, random_bytes};
+
+        let setup = crate::turn::RelaySetup {
+            seed: random_bytes().map_err(ConnectionError::Socket)?,
+            unix_time: date(),
+            punch: self.punch,
+        };
+        addresses.push(server);
+        let mut direct = self.sockets.open_for(addresses)?;
+        direct.retain(|&address| address != server);
+        self.quic.dial_with_relay(self.clock.now(), direct, setup);
+        Ok(())
     }
 
     fn send(&mut self, now: Duration) {

@@ -1,9 +1,11 @@
-//! A [`Session`] on QUIC, in a tokio runtime.
+//! A [`Session`] in a tokio runtime, on QUIC or on a game's own transport.
 
+mod carrier;
 mod driver;
 mod handle;
 mod resolve;
 mod sockets;
+mod way_log;
 
 use std::future::poll_fn;
 use std::io;
@@ -12,15 +14,17 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use backswing_shared::{Game, Goodbye, Invite, Socket};
+use backswing_shared::{Connect, Game, Goodbye, Invite, Socket};
 use tokio::time::Sleep;
 
+use self::carrier::Carrier;
 use self::driver::QuicTransport;
 pub use self::handle::GuestHandle;
 pub(crate) use self::sockets::Bind;
-use self::sockets::Sockets;
+use self::way_log::WayLog;
 use super::log::GuestLog;
 use crate::session::Session;
+use crate::transport::TransportClient;
 use crate::{ConnectionError, GuestOptions, Pilot};
 
 /// A [`Guest`](crate::Guest) that has joined a host over QUIC. Use it inside a tokio runtime;
@@ -51,7 +55,8 @@ use crate::{ConnectionError, GuestOptions, Pilot};
 /// ```
 pub struct Client<G: Game> {
     handle: GuestHandle<G>,
-    session: Session<QuicTransport>,
+    session: Session<Carrier>,
+    way_log: WayLog,
 }
 
 impl<G: Game> Client<G> {
@@ -127,6 +132,46 @@ impl<G: Game> Client<G> {
         .await
     }
 
+    /// Joins on a game's own transport. Only [`play`](Self::play) polls it afterwards.
+    pub(super) async fn join_over(
+        handle: GuestHandle<G>,
+        transport: Box<dyn Connect>,
+    ) -> Result<Self, ConnectionError> {
+        let transport = TransportClient::new(transport).map_err(ConnectionError::Socket)?;
+        let carrier = Carrier::own(transport, handle.clock);
+        Self::join_on(handle, carrier, WayLog::default()).await
+    }
+
+    async fn join_on(
+        handle: GuestHandle<G>,
+        carrier: Carrier,
+        way_log: WayLog,
+    ) -> Result<Self, ConnectionError> {
+        let clock = handle.clock;
+        let session = Session::new(clock.now(), carrier);
+        let mut client = Client {
+            handle,
+            session,
+            way_log,
+        };
+        let mut timer = pin!(clock.sleep_until(Duration::ZERO));
+        poll_fn(|context| {
+            let now = client.receive(context);
+            if client.session.has_joined() {
+                client.handle.lock().traffic = client.session.traffic();
+                return Poll::Ready(Ok(()));
+            }
+            client.send(now);
+            let ending = std::task::ready!(client.poll_ending(context, timer.as_mut()));
+            Poll::Ready(match ending {
+                Ok(reason) => Err(ConnectionError::Refused(reason)),
+                Err(error) => Err(error),
+            })
+        })
+        .await?;
+        Ok(client)
+    }
+
     /// Gives the guest what has arrived, and says at what time.
     fn receive(&mut self, context: &mut Context) -> Duration {
         self.session.transport().watch(context);
@@ -140,6 +185,7 @@ impl<G: Game> Client<G> {
         let mut shared = self.handle.lock();
         self.session.send(now, &mut shared.guest);
         shared.traffic = self.session.traffic();
+        self.way_log.note(now, shared.guest.name(), &shared.traffic);
         drop(shared);
         self.session.transport().send_packets();
     }
@@ -212,24 +258,10 @@ impl<G: Game> ClientBuilder<G> {
             bind,
         } = self;
         let clock = handle.clock;
-        let sockets = Sockets::new(bind, &handle.lock().guest.options);
-        let transport =
-            QuicTransport::spawn(&invite, sockets, clock).map_err(ConnectionError::Socket)?;
-        let session = Session::new(clock.now(), transport);
-        let mut client = Client { handle, session };
-        let mut timer = pin!(clock.sleep_until(Duration::ZERO));
-        poll_fn(|context| {
-            let now = client.receive(context);
-            if client.session.has_joined() {
-                return Poll::Ready(Ok(()));
-            }
-            client.send(now);
-            let ending = std::task::ready!(client.poll_ending(context, timer.as_mut()));
-            Poll::Ready(Err(
-                ending.map_or_else(|error| error, ConnectionError::Refused)
-            ))
-        })
-        .await?;
-        Ok(client)
+        let options = handle.lock().guest.options.clone();
+        let transport = QuicTransport::spawn(&invite, bind, &options, clock)
+            .map_err(ConnectionError::Socket)?;
+        let way_log = WayLog::new(&invite, clock.now());
+        Client::join_on(handle, Carrier::Quic(transport), way_log).await
     }
 }

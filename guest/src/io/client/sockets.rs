@@ -1,11 +1,11 @@
 //! A guest's sockets: one for each kind of address that its host has.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::task::{Context, Poll};
 
 use backswing_shared::Socket;
-use backswing_shared::internal::io::Port;
+use backswing_shared::internal::io::{Port, local_ip_for};
 use backswing_shared::internal::quic::{Packet, Transmit};
 
 use super::resolve::canonical;
@@ -56,9 +56,12 @@ impl Sockets {
         let is_fresh = self.wants_fresh.unwrap_or(!self.are_the_games);
         let _old = is_fresh.then(|| std::mem::take(&mut self.open));
         let mut failure = None;
-        addresses.retain(|&address| {
-            let opened = self.open_kind(kind_for(address));
-            opened.map_err(|error| failure = Some(error)).is_ok()
+        addresses.retain(|&address| match self.open_kind(local_ip_for(address)) {
+            Ok(()) => true,
+            Err(error) => {
+                failure = Some(error);
+                false
+            }
         });
         match failure {
             Some(error) if addresses.is_empty() => Err(ConnectionError::Socket(error)),
@@ -68,7 +71,7 @@ impl Sockets {
 
     /// Reaches `remote` through `socket` from now on.
     pub fn replace(&mut self, remote: SocketAddr, socket: Socket) -> io::Result<()> {
-        let new = Open::new(kind_for(remote), socket)?;
+        let new = Open::new(local_ip_for(remote), socket)?;
         let old = self
             .open
             .extract_if(.., |open| open.kind == new.kind)
@@ -110,11 +113,13 @@ impl Sockets {
         while !self.is_full()
             && let Some(mut transmit) = next(max_packets, &mut self.outgoing)
         {
-            let kind = kind_for(transmit.destination);
+            let kind = local_ip_for(transmit.destination);
             let Some(open) = self.open.iter_mut().find(|open| open.kind == kind) else {
                 continue;
             };
-            if let (true, IpAddr::V4(ip)) = (open.is_ipv6, transmit.destination.ip()) {
+            if open.is_ipv6
+                && let IpAddr::V4(ip) = transmit.destination.ip()
+            {
                 transmit.destination.set_ip(ip.to_ipv6_mapped().into());
             }
             open.port.send(transmit, &self.outgoing);
@@ -149,17 +154,6 @@ impl Open {
             is_ipv6: socket.local_address()?.is_ipv6(),
             port: Port::new(socket),
         })
-    }
-}
-
-/// The local address from which to reach `remote`. For a host on this machine, nothing is opened
-/// to the network.
-fn kind_for(remote: SocketAddr) -> IpAddr {
-    match (remote.is_ipv4(), remote.ip().is_loopback()) {
-        (true, true) => Ipv4Addr::LOCALHOST.into(),
-        (true, false) => Ipv4Addr::UNSPECIFIED.into(),
-        (false, true) => Ipv6Addr::LOCALHOST.into(),
-        (false, false) => Ipv6Addr::UNSPECIFIED.into(),
     }
 }
 

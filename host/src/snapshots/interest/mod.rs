@@ -8,14 +8,14 @@
 //! A sight reaches 400 px, with a margin of 16. A creature that walks to and fro between 395 and
 //! 410 px enters once and stays. At 417 it leaves, and its guest hears no more of it.
 
-mod ration;
+mod priorities;
 
 use backswing_shared::internal::interpolation::{LevelList, Snapshot};
 use backswing_shared::internal::rules::{HostAccess, Survey};
 use backswing_shared::{Entity, Floor, Game, Pos, Rect, Sight, Viewer};
 
-pub(crate) use self::ration::Coded;
-use self::ration::Ration;
+pub(crate) use self::priorities::Coded;
+use self::priorities::EntityBudget;
 use crate::lag_compensation::history::History;
 
 /// What one guest sees, and has seen.
@@ -23,7 +23,7 @@ pub(crate) struct Interest<Look> {
     pub history: History<Look>,
     floor: Floor,
     sight: Option<Sight>,
-    ration: Ration,
+    entity_budget: EntityBudget,
 }
 
 impl<Look: Clone> Interest<Look> {
@@ -33,7 +33,7 @@ impl<Look: Clone> Interest<Look> {
             history,
             floor: Floor::FIRST,
             sight: None,
-            ration: Ration::new(),
+            entity_budget: EntityBudget::new(),
         }
     }
 
@@ -50,7 +50,8 @@ impl<Look: Clone> Interest<Look> {
             .sight
             .iter()
             .flat_map(|sight| sight.regions(self.floor));
-        given.chain(self.sight.is_none().then_some((self.floor, whole_floor)))
+        let by_default = self.sight.is_none().then_some((self.floor, whole_floor));
+        given.chain(by_default)
     }
 
     /// Whether a place is in sight.
@@ -112,7 +113,7 @@ impl<Look: Clone> Interest<Look> {
                     game.priority(viewer, entity).into()
                 }
             };
-            self.ration.thin_out(&mut alive, was_seen, priority);
+            self.entity_budget.thin_out(&mut alive, was_seen, priority);
         }
         let mut snapshot = last.followed_in_sight(
             viewer.world.tick(),
@@ -127,6 +128,6 @@ impl<Look: Clone> Interest<Look> {
 
     /// Takes the size of a snapshot, and says whether the next will be made to hold less.
     pub fn handle_coded(&mut self, coded: &Coded) -> bool {
-        self.sight.is_some() && self.ration.handle_coded(coded)
+        self.sight.is_some() && self.entity_budget.handle_coded(coded)
     }
 }

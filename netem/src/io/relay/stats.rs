@@ -15,7 +15,8 @@ pub struct RelayStats {
     pub down: Counts,
     /// The present clients, in the order in which they appeared.
     pub clients: Vec<ClientStats>,
-    /// Packets from new clients that were over [`RelayOptions::max_clients`](crate::RelayOptions::max_clients).
+    /// Packets from new clients that were over
+    /// [`RelayOptions::max_clients`](crate::RelayOptions::max_clients).
     pub refused: u64,
     /// Times that the system reported nothing listening at the server's address.
     pub server_unreachable: u64,

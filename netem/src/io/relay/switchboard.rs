@@ -39,7 +39,7 @@ pub(super) struct Switchboard {
     clients_ever: usize,
     /// Made when the first client appears, if the clients are to share a link.
     shared: Option<SharedLink>,
-    held: DelayLine<Held>,
+    held: DelayLine<HeldPacket>,
     /// Everything but the present clients' traffic.
     past: RelayStats,
     /// A failure can come with every packet, so it is reported only when it differs from this.
@@ -73,7 +73,7 @@ struct SharedLink {
 }
 
 #[derive(Debug)]
-struct Held {
+struct HeldPacket {
     client: Token,
     direction: Direction,
     ecn: Option<EcnCodepoint>,
@@ -148,7 +148,7 @@ impl Switchboard {
     /// Sends on every packet whose time has come.
     pub fn release_due(&mut self) {
         let now = self.now();
-        while let Some(Held {
+        while let Some(HeldPacket {
             client,
             direction,
             ecn,
@@ -288,7 +288,7 @@ impl Switchboard {
             if held_bytes > MAX_HELD_BYTES_PER_CLIENT {
                 return false;
             }
-            let packet = Held {
+            let packet = HeldPacket {
                 client: token,
                 direction,
                 ecn: ecn_after(ecn, marked),
@@ -322,7 +322,7 @@ impl Client {
     }
 }
 
-impl AsRef<[u8]> for Held {
+impl AsRef<[u8]> for HeldPacket {
     fn as_ref(&self) -> &[u8] {
         &self.payload
     }

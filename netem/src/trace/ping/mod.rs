@@ -38,14 +38,16 @@ pub(super) fn explain_no_reply(text: &str) -> Option<TraceError> {
             Shape::BrokenReply => return Some(broken_reply(&line)),
             Shape::Totals { received, .. } if received > 0 && !is_ping => {
                 return Some(line.refuse(&format!(
-                    "counts replies, but none is in the file, and totals can't be replayed; {RUN_PING}"
+                    "counts replies, but none is in the file, and totals can't \
+                     be replayed; {RUN_PING}"
                 )));
             }
             Shape::Totals { .. } | Shape::NoReply { .. } | Shape::Failure => is_ping = true,
             _ => {}
         }
     }
-    let cause = "this ping log has no reply at all, so there is no link to replay; ping a host that answers";
+    let cause = "this ping log has no reply at all, so there is no link to replay; \
+        ping a host that answers";
     is_ping.then(|| TraceError::new(cause))
 }
 

@@ -62,7 +62,8 @@ impl<'a> Rows<'a> {
             return Ok(None);
         }
         if self.row.iter().any(|cell| self.swallows_data(cell)) {
-            let cause = "a `\"` opens a cell that takes in the rows below; close it on this line, or remove it";
+            let cause = "a `\"` opens a cell that takes in the rows below; \
+                close it on this line, or remove it";
             return Err(TraceError::at(line, cause));
         }
         if self.reader.get_ref().limit() == 0 {

@@ -134,26 +134,42 @@ fn extreme() -> impl Strategy<Value = i32> + Clone {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 5000, ..crate::seeded::config() })]
 
     #[test]
-    fn casts_agree_with_floats(from in pos(-600..600), to in pos(-600..600), solid in solid(-100..300)) {
+    fn casts_agree_with_floats(
+        from in pos(-600..600),
+        to in pos(-600..600),
+        solid in solid(-100..300),
+    ) {
         check(Ray { from, to }, solid)?;
     }
 
     /// Small numbers make for parallels, tangents, and lines of no length.
     #[test]
-    fn degenerate_casts_agree_with_floats(from in pos(-3..=3), to in pos(-3..=3), solid in solid(-2..=2)) {
+    fn degenerate_casts_agree_with_floats(
+        from in pos(-3..=3),
+        to in pos(-3..=3),
+        solid in solid(-2..=2),
+    ) {
         check(Ray { from, to }, solid)?;
     }
 
     #[test]
-    fn casts_at_the_ends_of_the_world_agree_with_floats(from in pos(extreme()), to in pos(extreme()), solid in solid(extreme())) {
+    fn casts_at_the_ends_of_the_world_agree_with_floats(
+        from in pos(extreme()),
+        to in pos(extreme()),
+        solid in solid(extreme()),
+    ) {
         check(Ray { from, to }, solid)?;
     }
 
     #[test]
-    fn a_small_solid_is_struck_exactly_from_across_the_world(from in pos(extreme()), aside in pos(-40..40), solid in solid(0..30)) {
+    fn a_small_solid_is_struck_exactly_from_across_the_world(
+        from in pos(extreme()),
+        aside in pos(-40..40),
+        solid in solid(0..30),
+    ) {
         check(Ray { from, to: aside - from }, solid)?;
     }
 }

@@ -126,7 +126,8 @@ impl Explainer<'_> {
             _ => (
                 Reason::Clamped,
                 format!(
-                    "its picture was catching up after a stall, so it was judged at the {cap} cap{change}"
+                    "its picture was catching up after a stall, \
+                     so it was judged at the {cap} cap{change}"
                 ),
             ),
         };
@@ -155,7 +156,8 @@ impl Explainer<'_> {
             && !self.log.is_pictured_after(target, hit_at + DRAWN_ON)
         {
             return format!(
-                ": the target was already dead, to judge by the log: {}, and no later picture has it",
+                ": the target was already dead, to judge by the log: {}, \
+                 and no later picture has it",
                 self.who_hit(hit)
             );
         }
@@ -217,10 +219,11 @@ impl Explainer<'_> {
         let own_shape_differs =
             seen.is_none_or(|seen| (seen.origin, seen.shape) != (decision.origin, decision.shape));
         match record.after_clamped_step {
-            // An arrow that left a platform on that step can strike before any snapshot corrects it.
+            // An arrow that left a platform on that step can strike before any
+            // snapshot corrects it.
             Some(Step(clamped)) if own_shape_differs && clamped <= step.0 => Explanation::new(
                 Reason::Clamped,
-                format!("step {clamped} had been played in the host's picture"),
+                format!("step {clamped} had been too late to move in its own picture"),
             ),
             _ => Explanation::fault("nothing explains the difference"),
         }

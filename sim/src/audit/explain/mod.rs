@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use backswing_shared::{Denial, HostTime, Id, Ruled, Step, Verdict};
 
 use super::doubts::Doubts;
-use super::evidence::Testimony;
+use super::evidence::GuestEvidence;
 use super::hit_log::{HitLog, written_at};
 use super::partings::Partings;
 use super::report::{Explanation, Findings, Reason};
@@ -19,7 +19,7 @@ use super::stay::Stay;
 /// All the evidence about one guest.
 pub(super) struct Explainer<'a> {
     log: &'a HitLog<'a>,
-    guest: &'a Testimony<'a>,
+    guest: &'a GuestEvidence<'a>,
     stay: &'a Stay,
     doubts: &'a Doubts,
     sightings: &'a Sightings<'a>,
@@ -45,7 +45,7 @@ struct Played {
 impl<'a> Explainer<'a> {
     pub fn new(
         log: &'a HitLog<'a>,
-        guest: &'a Testimony<'a>,
+        guest: &'a GuestEvidence<'a>,
         stay: &'a Stay,
         doubts: &'a Doubts,
         told: &Told,
@@ -96,7 +96,8 @@ impl<'a> Explainer<'a> {
             let elsewhere = &self.sightings.elsewhere;
             let first = elsewhere.iter().map(|it| it.seen.step).min();
             let words = format!(
-                "it also had connections that this host has no record of; the {} attacks and threats that it saw on those, and their rulings, are left out",
+                "it also had connections that this host has no record of; \
+                 the {} attacks and threats that it saw on those, and their rulings, are left out",
                 elsewhere.len()
             );
             let explanation = Explanation::new(Reason::OtherHost, words);
