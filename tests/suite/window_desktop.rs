@@ -38,7 +38,7 @@ impl<'a> Desktop<'a> {
                 "{}",
                 running.stderr()
             );
-            self.shows("swing", Color::SILVER.into())
+            self.shows(ONLY_IN_THE_GAME, Color::SILVER.into())
         });
         self.focus();
         running
