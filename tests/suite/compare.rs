@@ -174,7 +174,7 @@ fn a_page_replaces_an_earlier_page_and_nothing_else() {
 
     here.write("mine.html", "<!DOCTYPE html>\nmine");
     here.run(BACKSWING, &format!("{QUICK} --html mine.html"))
-        .fails(2, "left alone");
+        .fails(1, "left alone");
     assert_eq!(here.read("mine.html"), "<!DOCTYPE html>\nmine");
 }
 
@@ -198,11 +198,13 @@ fn a_wrong_call_names_its_cause() {
             "in tuning=blunt",
         ),
         ("--duration 0s", "at least 1s"),
-        ("--html missing/page.html", "no folder"),
-        ("--html .", "left alone"),
     ] {
         here.run(BACKSWING, &format!("compare {arguments}"))
             .fails(2, cause);
+    }
+    for (page, cause) in [("missing/page.html", "no folder"), (".", "left alone")] {
+        here.run(BACKSWING, &format!("compare --html {page}"))
+            .fails(1, cause);
     }
     here.run(BACKSWING, &format!("{QUICK} --link loss=100%"))
         .fails(1, "couldn't join");

@@ -23,7 +23,7 @@ fn a_film_shows_two_screens_that_move_and_a_wrong_call_is_refused() {
     here.run(BACKSWING, "film fight.gif --duration 2h")
         .fails(2, "at most 60s");
     here.run(BACKSWING, "film nowhere/fight.gif --duration 50ms")
-        .fails(2, "no folder");
+        .fails(1, "no folder");
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_film_replaces_no_file() {
     let here = Sandbox::new();
     here.write("holiday.gif", "GIF89a, and precious");
     here.run(BACKSWING, "film holiday.gif --duration 50ms")
-        .fails(2, "left alone");
+        .fails(1, "left alone");
     assert_eq!(here.read("holiday.gif"), "GIF89a, and precious");
 }
 
