@@ -24,7 +24,7 @@ fn the_dodge_keeps_its_constants() {
     // A step is 4 px, and the bolt's radius is 20.
     for (moves, verdict) in [
         ("4u", "hit"),
-        ("5d", "0 px clear"),
+        ("5d", "only just clear"),
         ("60u", "220 px clear"),
         ("168d", "302 px clear"),
     ] {
@@ -61,7 +61,7 @@ fn one_dodge_is_clear_with_no_lag_hit_from_afar_and_clear_again_as_seen() {
         ["20 px clear", "hit", "32 px clear"]
     );
     assert!(
-        headline(&far, 0).ends_with("your last 9 steps."),
+        headline(&far, 0).contains("It judged 200 ms before your screen showed the bolt arrive"),
         "{}",
         headline(&far, 0)
     );
