@@ -272,7 +272,7 @@ fn a_newer_version_of_each_is_refused_and_says_so() {
     // The token's first byte is its version.
     let mut invite = text("invite.txt");
     let token = invite.rfind('/').unwrap() + 1;
-    invite.replace_range(token..token + 2, "Ag");
+    invite.replace_range(token..token + 2, "Aw");
     assert!(
         invite
             .parse::<Invite>()
