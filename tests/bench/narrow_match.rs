@@ -42,7 +42,6 @@ pub struct Shown {
     pub at_ms: f64,
     pub age_ms: f64,
     pub is_frozen: bool,
-    pub is_extrapolated: bool,
     /// How far it is drawn past the newest snapshot.
     pub extrapolated_ms: f64,
 }
@@ -97,7 +96,6 @@ impl NarrowMatch {
                     at_ms: step.made.as_ms(),
                     age_ms: (step.made - view).as_ms(),
                     is_frozen,
-                    is_extrapolated: view > newest,
                     extrapolated_ms: (view - newest).as_ms().max(0.0),
                 });
             }

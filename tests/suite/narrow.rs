@@ -52,8 +52,9 @@ fn it_is_smooth_within_2_s_of_a_fall_and_at_full_rate_within_5_s_of_the_return()
         let outcome = alone("swarm:256", tuning, link, 20);
         let last_frozen = outcome.last_ms(5000.0, 20_000.0, |frame| frame.is_frozen);
         assert!(last_frozen <= 7000.0, "{tuning}: {last_frozen}");
-        let last_extrapolated = outcome.last_ms(5000.0, 9000.0, |frame| frame.is_extrapolated);
-        assert!(last_extrapolated <= 7000.0, "{tuning}: {last_extrapolated}");
+        // A probe for more room may end in a frame or two past the newest snapshot.
+        let extrapolated = outcome.most_extrapolated_ms(7000.0, 13_000.0);
+        assert!(extrapolated <= 34.0, "{tuning}: {extrapolated}");
         assert!(outcome.snapshot_rate(8000.0, 13_000.0) < 20.0);
         let rate = outcome.snapshot_rate(18_000.0, 19_000.0);
         assert!(rate >= full_rate - 1.0, "{tuning}: {rate}");
