@@ -22,12 +22,9 @@ struct TurnEvery(u64);
 const PATIENCE: Duration = Duration::from_secs(8);
 
 pub fn app(host: SocketAddr, scene: Scene, number: u16) -> App {
-    let mut app = protocol::app(
-        ClientPlugins {
-            tick_duration: TICK,
-        },
-        scene,
-    );
+    let mut app = protocol::app(ClientPlugins {
+        tick_duration: TICK,
+    });
     app.insert_resource(TurnEvery(TURN_EVERY_SECONDS[usize::from(scene.is_large())]))
         .add_observer(take_control)
         .add_systems(

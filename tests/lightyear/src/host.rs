@@ -27,12 +27,9 @@ struct Body(Player);
 pub fn app(address: SocketAddr, scene: Scene) -> App {
     let arena = Arena::new(scene, 1);
     let world = backswing_shared::World::new(arena.level());
-    let mut app = protocol::app(
-        ServerPlugins {
-            tick_duration: TICK,
-        },
-        scene,
-    );
+    let mut app = protocol::app(ServerPlugins {
+        tick_duration: TICK,
+    });
     if scene.is_large() {
         app.add_systems(FixedPostUpdate, sight::update);
     }

@@ -1,9 +1,9 @@
-//! Backswing's swarm or field on lightyear, with every choice made in lightyear's favour.
+//! Backswing's swarm or field on lightyear, set up to cost as little as we know how.
 //!
 //! A position is two 16-bit numbers and is all that is replicated. Nothing is marked for
 //! prediction or interpolation, the host keeps no history, and it runs one frame a tick on one
 //! thread. Inputs go 30 times a second, six steps at a time. In a field it uses lightyear's network
-//! visibility and its LZ4 compression.
+//! visibility. `--lz4` switches on its compression, which trades CPU time for bytes.
 
 mod guests;
 mod host;
@@ -18,14 +18,21 @@ use bevy::prelude::*;
 use crate::protocol::TICK;
 
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os()
+    let mut arguments: Vec<_> = std::env::args_os()
         .skip(1)
         .map(|text| text.to_string_lossy().into_owned())
         .collect();
-    let Some(apps) = apps(&arguments) else {
-        eprintln!("usage: lightyear-side host IP:PORT SCENE | guests IP:PORT SCENE COUNT");
+    let is_compressed = arguments.pop_if(|last| last == "--lz4").is_some();
+    let Some(mut apps) = apps(&arguments) else {
+        eprintln!("usage: lightyear-side host IP:PORT SCENE [--lz4]");
+        eprintln!("       lightyear-side guests IP:PORT SCENE COUNT [--lz4]");
         return ExitCode::from(2);
     };
+    if is_compressed {
+        for app in &mut apps {
+            app.add_observer(protocol::compress);
+        }
+    }
     run(apps)
 }
 

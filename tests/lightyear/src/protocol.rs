@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use backswing_arena::Scene;
 use backswing_shared::Pos;
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
@@ -34,7 +33,7 @@ impl MapEntities for Strafe {
 }
 
 /// An app with no window, and with the plugins of one `end`.
-pub fn app(end: impl PluginGroup, scene: Scene) -> App {
+pub fn app(end: impl PluginGroup) -> App {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, StatesPlugin))
         .add_plugins(end);
@@ -45,13 +44,10 @@ pub fn app(end: impl PluginGroup, scene: Scene) -> App {
     };
     app.add_plugins(InputPlugin::<Strafe> { config });
     app.component::<Position>().replicate();
-    if scene.is_large() {
-        app.add_observer(compress);
-    }
     app
 }
 
-fn compress(link: On<Add, Transport>, mut transports: Query<&mut Transport>) {
+pub fn compress(link: On<Add, Transport>, mut transports: Query<&mut Transport>) {
     if let Ok(mut transport) = transports.get_mut(link.entity) {
         transport.set_compression(CompressionConfig::LZ4);
     }
