@@ -47,19 +47,50 @@ jobs:
       - run: cargo install --locked cargo-semver-checks
       - run: .ci/semver
 
+  pages:
+    name: The pages, for every archive
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq clang llvm
+      - run: .ci/web play lab
+      - uses: actions/upload-artifact@v4
+        with:
+          name: pages
+          path: target/web/*.html
+          if-no-files-found: error
+
   platform:
     name: Tests and an archive on ${{ matrix.os }}
+    needs: pages
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        include:
+          # The archive runs on any glibc at least as new as the container's, which is 2.31.
+          - os: ubuntu-24.04
+            image: rust:1.95-bullseye
+          - os: macos-latest
+          - os: windows-latest
     runs-on: ${{ matrix.os }}
+    # With no image, the job runs on the runner itself.
+    container:
+      image: ${{ matrix.image }}
+      options: --sysctl net.ipv6.conf.all.disable_ipv6=0
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked
+      - uses: actions/download-artifact@v4
+        with:
+          name: pages
+          path: target/web
       - id: archive
+        env:
+          BACKSWING_PAGES: target/web
         run: |
           path=$(.ci/archive)
           echo "path=$path" >>"$GITHUB_OUTPUT"
