@@ -32,7 +32,7 @@ spec:
               args: [--agones, --metrics, "0.0.0.0:9477", --scene, dungeon, --max-guests, "4"]
               resources:
                 # No CPU limit: a host that is throttled freezes all of its guests.
-                requests: { cpu: 30m, memory: 32Mi }
+                requests: { cpu: 40m, memory: 32Mi }
                 limits: { memory: 128Mi }
               securityContext:
                 runAsNonRoot: true
